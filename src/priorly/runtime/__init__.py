@@ -1,0 +1,1 @@
+"""What every layer runs on: the compiler, threads, notes and safe writes."""

@@ -1,0 +1,41 @@
+"""Telling the user things: notes, and the wording that messages share."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from difflib import get_close_matches
+from types import FrameType
+
+
+class Note(UserWarning):
+    """Something Priorly did on the user's behalf, such as leaving out rows that have no label."""
+
+
+def note(message: str) -> None:
+    """Warn, pointing at the first caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    depth = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("priorly."):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, Note, stacklevel=depth)
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, quoted, and how many more there are."""
+    items = list(values)
+    shown = ", ".join(map(repr, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{count:,.10g} {noun if count == 1 else plural or noun + 's'}"
+
+
+def unknown(what: str, name: object, choices: Iterable[object]) -> ValueError:
+    """The error for a name that is not among the choices, suggesting the nearest."""
+    options = list(choices)
+    spelled = {str(option).casefold(): option for option in options}
+    nearest = get_close_matches(str(name).casefold(), spelled, n=1)
+    hint = f"Did you mean {spelled[nearest[0]]!r}?" if nearest else f"Choose from {listed(options, 20)}."
+    return ValueError(f"There is no {what} {name!r}. {hint}")

@@ -1,0 +1,124 @@
+"""One column from any library, as numbers (a NumPy array, NaN for a gap) or as `Words`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from priorly.runtime.arrays import Array, Ints, Rows
+from priorly.tables.hashing import factorize, factorize_rows
+from priorly.tables.values import Value, plain
+
+EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class Words:
+    """Cell i is `values[codes[i]]`. None is a gap. A value may be listed twice, or never used."""
+
+    codes: Ints
+    values: list[Value | None]
+    declared: bool = False  # the user's own type says that these are categories, even if they look like numbers
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Rows) -> "Words":
+        return Words(self.codes[rows], self.values, self.declared)
+
+
+Column = Array | Words
+
+
+def library_of(data: object) -> str:
+    """The package whose type this is or extends, without importing any."""
+    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow", "scipy", "dask")), "")
+
+
+def as_column(data: Any) -> Column:
+    """Read a list, a NumPy array, or a pandas, Polars or Arrow column."""
+    if isinstance(data, Words):
+        return data
+    if isinstance(data, np.ndarray):
+        return _from_numpy(data)
+    library = library_of(data)
+    if library == "pandas":
+        return _from_pandas(data)
+    if library in ("polars", "pyarrow"):
+        import polars as pl
+
+        return _from_polars(data if isinstance(data, pl.Series) else pl.Series(data))
+    return _from_numpy(np.fromiter(data, object) if isinstance(data, list | tuple) else np.asarray(data))
+
+
+def as_words(column: Column) -> Words:
+    """Any column as its distinct values."""
+    if isinstance(column, Words):
+        return column
+    codes, first = factorize(as_keys(column)[:, None])
+    return Words(codes[:, 0], [value if value == value else None for value in column[first].tolist()])
+
+
+def as_keys(numbers: Array) -> Ints:
+    """64-bit integers that are equal where the numbers are."""
+    if numbers.dtype.kind == "f":
+        return np.add(numbers, 0.0, dtype=np.float64, order="C").view(np.int64)  # adding 0 turns -0.0 into 0.0
+    return np.ascontiguousarray(numbers, np.int64)
+
+
+def _from_numpy(array: Array) -> Column:
+    kind = array.dtype.kind
+    if kind == "c":
+        raise ValueError("Complex data not supported: give the real and imaginary parts as two columns.")
+    if isinstance(array, np.ma.MaskedArray):
+        words = as_words(_from_numpy(array.data))
+        return Words(np.where(np.ma.getmaskarray(array), len(words.values), words.codes), [*words.values, None])
+    if kind in "biuf":
+        return array
+    if kind in "mM":
+        return (array - np.datetime64(0, "D") if kind == "M" else array) / np.timedelta64(1, "D")
+    if kind == "U" and array.itemsize:
+        codes, first = factorize_rows(np.ascontiguousarray(array)[:, None].view(np.uint32))
+        return Words(codes, array[first].tolist())
+    # Repeated strings are usually one object, so grouping by address leaves few to look at.
+    objects = array.astype(object, copy=False)
+    codes, first = factorize(np.frombuffer(objects.tobytes(), np.intp).astype(np.int64)[:, None])
+    return Words(codes[:, 0], [plain(value) for value in objects[first]])
+
+
+def _from_pandas(series: Any) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) or getattr(dtype, "storage", None) == "python":
+        return _from_numpy(np.asarray(series))
+    array = getattr(series, "array", series)
+    if dtype.name == "category":
+        return Words(array.codes.astype(np.int32) + 1, [None, *map(plain, dtype.categories)], declared=True)
+    if dtype.kind == "f":
+        return np.asarray(array.to_numpy(np.float64, na_value=np.nan))
+    if dtype.kind == "M":
+        return _from_numpy(array.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")))
+    codes, values = array.factorize()
+    return Words(np.add(codes, 1, dtype=np.int32), [None, *map(plain, values.tolist())])
+
+
+def _from_polars(series: Any) -> Column:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise ValueError(f"Column {series.name!r} holds lists or records. Flatten it, or leave it out.")
+    if dtype == pl.Time or dtype == pl.Object:
+        return as_column(series.to_list())
+    if dtype.is_decimal() or dtype in (pl.Null, pl.Int128):
+        return series.cast(pl.Float64).to_numpy()
+    if dtype.is_float() or dtype.is_temporal():
+        return _from_numpy(series.to_numpy())
+    if (dtype.is_integer() or dtype == pl.Boolean) and not series.null_count():
+        return series.to_numpy()
+    if dtype.is_integer() and -EXACT_INTEGERS < (series.min() or 0) and (series.max() or 0) < EXACT_INTEGERS:
+        return series.to_numpy()
+    codes, first = factorize(series.hash().to_numpy().view(np.int64)[:, None])
+    values = series.gather(first).to_list()
+    declared = dtype in (pl.Categorical, pl.Enum)
+    return Words(codes[:, 0], values if dtype == pl.String else [plain(value) for value in values], declared)

@@ -1,0 +1,104 @@
+"""A hash table on (column, 64-bit key), which turns whole blocks of cells into codes at once."""
+
+import numpy as np
+
+from priorly.runtime.arrays import Array, Ints
+from priorly.runtime.kernels import helper, kernel
+
+KEY, COLUMN, CODE = range(3)
+EMPTY = -1
+GOLDEN = np.int64(-0x61C8864680B583EB)  # 2**64 / the golden ratio spreads runs of integers evenly
+
+
+def _empty_slots(entries: int) -> Ints:
+    # Small tables are kept very sparse: a collision costs a mispredicted branch on every row.
+    wanted = max(min(32 * entries, 1 << 12), 4 * entries, 4)
+    return np.full((1 << (wanted - 1).bit_length(), 3), EMPTY, np.int64)
+
+
+@helper
+def _slot_of(slots: Ints, key: np.int64, column: int) -> np.uint64:
+    mask = len(slots) - 1
+    slot = np.uint64((((key ^ (key >> 32)) + column * 1_000_003) * GOLDEN >> 32) & mask)
+    while (slots[slot, KEY] != key or slots[slot, COLUMN] != column) and slots[slot, COLUMN] != EMPTY:
+        slot = np.uint64((np.int64(slot) + 1) & mask)
+    return slot
+
+
+@kernel(lambda keys, *_: 4 * keys.size)
+def _number_keys(keys: Ints, slots: Ints, codes: Ints, first: Ints) -> int:
+    """Number the keys in order of appearance. Returns how many there are, or -1 if `first` has no room."""
+    count = 0
+    for row in range(keys.shape[0]):
+        for column in range(keys.shape[1]):
+            key = keys[row, column]
+            slot = _slot_of(slots, key, column)
+            if slots[slot, COLUMN] == EMPTY:
+                if count == len(first):
+                    return -1
+                slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE] = key, column, count
+                first[count] = row * keys.shape[1] + column
+                count += 1
+            codes[row, column] = slots[slot, CODE]
+    return count
+
+
+def factorize(keys: Ints) -> tuple[Ints, Ints]:
+    """A code for each cell of a matrix, equal within a column for equal keys, and each code's first flat position."""
+    codes = np.empty(keys.shape, np.int32)
+    room = min(keys.size, 64 * keys.shape[1])
+    while True:
+        first = np.empty(room, np.int64)
+        count = _number_keys(keys, _empty_slots(room), codes, first)
+        if count >= 0:
+            return codes, first[:count]
+        room = min(keys.size, 16 * room)
+
+
+@kernel()
+def _place(columns: Ints, keys: Ints, codes: Ints, slots: Ints) -> None:
+    for entry in range(len(keys)):
+        slot = _slot_of(slots, keys[entry], columns[entry])
+        slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE] = keys[entry], columns[entry], codes[entry]
+
+
+@kernel(lambda keys, *_: 4 * keys.size)
+def _look_up(keys: Ints, slots: Ints, codes: Ints) -> None:
+    for row in range(keys.shape[0]):
+        for column in range(keys.shape[1]):
+            codes[row, column] = slots[_slot_of(slots, keys[row, column], column), CODE]
+
+
+class KeyIndex:
+    """Given codes for given keys, and 0 for any other."""
+
+    def __init__(self, keys_and_codes: list[tuple[Ints, Ints]]) -> None:
+        keys, codes = (np.concatenate(part, dtype=np.int64) for part in zip(*keys_and_codes, strict=True))
+        columns = np.repeat(np.arange(len(keys_and_codes)), [len(own) for own, _ in keys_and_codes])
+        self._slots = _empty_slots(len(keys))
+        self._slots[:, CODE] = 0
+        _place(columns, keys, codes, self._slots)
+
+    def codes(self, keys: Ints) -> Ints:
+        codes = np.empty(keys.shape, np.int32)
+        _look_up(keys, self._slots, codes)
+        return codes
+
+
+@kernel()
+def _hash_rows(cells: Array, hashes: Ints) -> None:
+    for row in range(cells.shape[0]):
+        state = np.int64(0)
+        for column in range(cells.shape[1]):
+            state = (state ^ np.int64(cells[row, column])) * GOLDEN
+            state = (state ^ ((state >> 32) & 0xFFFFFFFF)) * GOLDEN
+            state ^= (state >> 29) & 0x7FFFFFFFF
+        hashes[row] = state
+
+
+def factorize_rows(cells: Array) -> tuple[Ints, Ints]:
+    """A code for each row of an integer matrix, equal for equal rows, and each code's first row."""
+    hashes = np.empty(len(cells), np.int64)
+    _hash_rows(np.ascontiguousarray(cells), hashes)
+    codes, first = factorize(hashes[:, None])
+    return codes[:, 0], first

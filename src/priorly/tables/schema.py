@@ -1,0 +1,82 @@
+"""What a model expects of a table: its columns, and the levels of those that are categories."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from priorly.runtime.arrays import Flags, Ints
+from priorly.runtime.notes import listed, unknown
+from priorly.tables.table import Table
+from priorly.tables.values import Name, Value, positions
+
+
+@dataclass(frozen=True)
+class Schema:
+    """In a block, level i of a category has the code i + 1; 0 is a gap or a level that is not listed."""
+
+    names: Sequence[Name]  # a range, where columns are known by position alone
+    levels: dict[int, list[Value]]  # by position, in rising order, for the categories
+    indexes: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # see `levels.level_index`
+
+    @property
+    def is_named(self) -> bool:
+        return not isinstance(self.names, range)
+
+    @cached_property
+    def is_category(self) -> Flags:
+        flags = np.zeros(len(self.names), bool)
+        flags[list(self.levels)] = True
+        return flags
+
+    @cached_property
+    def categories(self) -> Ints:
+        return np.flatnonzero(self.is_category)
+
+    def split(self, columns: Ints) -> tuple[Ints, Ints]:
+        """The numbers and the categories among these columns."""
+        flags = self.is_category[columns]
+        return columns[~flags], columns[flags]
+
+    def offsets(self, categories: Ints) -> Ints:
+        """Lay the codes of several categories end to end, as slots: where each column starts, and then the total."""
+        return np.cumsum([0, *(len(self.levels[column]) + 1 for column in categories.tolist())])
+
+    def select(self, columns: Ints) -> "Schema":
+        kept = columns.tolist()
+        levels = {new: self.levels[old] for new, old in enumerate(kept) if old in self.levels}
+        return Schema([self.names[column] for column in kept], levels)
+
+    def conform(self, table: Table) -> Table:
+        """The table's columns in this schema's order: by name if both sides have names, or else by position."""
+        if table.names is None or not self.is_named:
+            if table.n_columns != len(self.names):
+                raise ValueError(
+                    f"X has {table.n_columns} features, but this model is expecting {len(self.names)} features "
+                    "as input."
+                )
+            return table
+        if table.names == self.names:
+            return table
+        found = positions(self.names, table.names)
+        if -1 in found:
+            raise missing_columns([name for name, at in zip(self.names, found, strict=True) if at < 0], table.names)
+        return table.select(found)
+
+
+def missing_columns(missing: Sequence[Name], present: Sequence[Name]) -> ValueError:
+    return ValueError(
+        f"The model needs {'a column' if len(missing) == 1 else 'the columns'} {listed(missing)}, but the table has "
+        f"{listed(present, 20)}. If the values are unknown, add an empty column."
+    )
+
+
+def find_columns(wanted: Iterable[object], names: Sequence[Name]) -> list[int]:
+    """The positions of columns that a user named."""
+    asked = list(wanted)
+    found = positions(asked, names) if asked else []
+    if -1 in found:
+        raise unknown("column", asked[found.index(-1)], names)
+    return found

@@ -1,0 +1,207 @@
+"""Rows in memory: a dense matrix, a sparse matrix, or a frame of separate columns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
+from priorly.runtime.kernels import kernel
+from priorly.runtime.threads import in_order
+from priorly.tables.columns import Column, Words, as_column, as_keys
+from priorly.tables.values import Name, Value
+
+ROWS_WORTH_THREADS = 20_000
+MOST_NUMBERS_AMONG_WORDS = 20
+
+
+class Table(ABC):
+    """Methods that take `columns` take their positions in rising order."""
+
+    names: Sequence[Name] | None  # None where columns are known by position alone
+    n_rows: int
+    n_columns: int
+
+    @abstractmethod
+    def select(self, columns: Sequence[int]) -> "Table":
+        """These columns, in any order."""
+
+    @abstractmethod
+    def take(self, rows: Rows) -> "Table":
+        """These rows."""
+
+    @abstractmethod
+    def column(self, position: int) -> Column:
+        """One whole column."""
+
+    @abstractmethod
+    def stored(self, columns: Ints, rows: slice) -> Array:
+        """Some cells as numbers, in whichever type and memory order costs least."""
+
+    @abstractmethod
+    def key_type(self, position: int) -> np.dtype[Any] | Words:
+        """What a column's keys stand for: numbers of this type, or these words."""
+
+    def keys(self, columns: Ints, rows: slice) -> Ints:
+        """Integers that are equal, within a column, for equal cells."""
+        return as_keys(self.stored(columns, rows))
+
+    def numbers(self, columns: Ints, rows: slice) -> Floats:
+        """Some cells as float64 in row order, the one form that kernels take."""
+        cells = self.stored(columns, rows)
+        if cells.strides[0] < cells.strides[1] and cells.dtype == np.float64 and not cells.flags.c_contiguous:
+            return _in_row_order(cells)
+        return np.ascontiguousarray(cells, np.float64)
+
+    def holds_categories(self) -> Flags:
+        """Which columns are categories unless the user says otherwise."""
+        return np.full(self.n_columns, self.key_type(0) == np.dtype(bool))
+
+    def load(self, n_jobs: int | None) -> None:  # noqa: B027
+        """Do now, on threads, any work that blocks would otherwise repeat."""
+
+    def name(self, position: int) -> Name:
+        return int(position) if self.names is None else self.names[position]
+
+
+@kernel()
+def _transpose(source: Array, target: Array) -> None:
+    for start in range(0, source.shape[0], 8):  # eight rows fill a cache line of each column
+        for column in range(source.shape[1]):
+            for row in range(start, min(start + 8, source.shape[0])):
+                target[np.uint64(row), column] = source[np.uint64(row), column]
+
+
+def _in_row_order(cells: Array) -> Array:
+    ordered = np.empty(cells.shape, cells.dtype)
+    _transpose(cells, ordered)
+    return ordered
+
+
+class Dense(Table):
+    """A NumPy matrix of one numeric type, never copied whole."""
+
+    def __init__(self, cells: Array, names: Sequence[Name] | None = None) -> None:
+        self.cells, self.names = cells, names
+        self.n_rows, self.n_columns = cells.shape
+
+    def select(self, columns: Sequence[int]) -> Table:
+        return Dense(self.cells[:, columns], self.names and [self.names[position] for position in columns])
+
+    def take(self, rows: Rows) -> Table:
+        in_rows = self.cells.flags.c_contiguous and not isinstance(rows, slice)
+        return Dense(self.cells.take(rows, 0) if in_rows else self.cells[rows], self.names)  # type: ignore[arg-type]
+
+    def column(self, position: int) -> Column:
+        return self.cells[:, position]
+
+    def stored(self, columns: Ints, rows: slice) -> Array:
+        return self.cells[rows] if len(columns) == self.n_columns else self.cells[rows][:, columns]
+
+    def key_type(self, position: int) -> np.dtype[Any]:
+        return self.cells.dtype
+
+
+class Sparse(Table):
+    """A SciPy matrix in compressed rows."""
+
+    def __init__(self, cells: Any, names: Sequence[Name] | None = None) -> None:
+        self.cells, self.names = cells, names
+        self.n_rows, self.n_columns = cells.shape
+
+    def select(self, columns: Sequence[int]) -> Table:
+        return Sparse(self.cells[:, columns], self.names and [self.names[position] for position in columns])
+
+    def take(self, rows: Rows) -> Table:
+        return Sparse(self.cells[rows], self.names)
+
+    def column(self, position: int) -> Column:
+        return self.cells[:, [position]].toarray()[:, 0]
+
+    def stored(self, columns: Ints, rows: slice) -> Array:
+        cells = self.cells[rows]
+        return (cells if len(columns) == self.n_columns else cells[:, columns]).toarray()
+
+    def key_type(self, position: int) -> np.dtype[Any]:
+        return self.cells.dtype
+
+
+class Frame(Table):
+    """Separate columns of any types. Each is read when first needed, so unused ones cost nothing."""
+
+    def __init__(self, columns: Sequence[Any], names: Sequence[Name] | None, n_rows: int) -> None:
+        self._columns, self.names = list(columns), names
+        self.n_rows, self.n_columns = n_rows, len(columns)
+        self._is_read = [False] * self.n_columns
+        self._word_numbers: dict[int, Floats] = {}
+
+    def select(self, columns: Sequence[int]) -> Table:
+        names = self.names and [self.names[position] for position in columns]
+        return Frame([self._columns[position] for position in columns], names, self.n_rows)
+
+    def take(self, rows: Rows) -> Table:
+        n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
+        return Frame([self.column(position)[rows] for position in range(self.n_columns)], self.names, n_rows)
+
+    def column(self, position: int) -> Column:
+        if not self._is_read[position]:
+            self._columns[position] = as_column(self._columns[position])
+            self._is_read[position] = True
+        return self._columns[position]
+
+    def load(self, n_jobs: int | None) -> None:
+        if self.n_rows >= ROWS_WORTH_THREADS:
+            list(in_order(self.column, [at for at, is_read in enumerate(self._is_read) if not is_read], n_jobs))
+
+    def stored(self, columns: Ints, rows: slice) -> Array:
+        cells = np.empty((len(columns), rows.stop - rows.start))
+        for target, position in zip(cells, columns.tolist(), strict=True):
+            column = self.column(position)
+            target[:] = self._numbers_of(position)[column.codes[rows]] if isinstance(column, Words) else column[rows]
+        return cells.T
+
+    def keys(self, columns: Ints, rows: slice) -> Ints:
+        keys = np.empty((len(columns), rows.stop - rows.start), np.int64)
+        for target, position in zip(keys, columns.tolist(), strict=True):
+            column = self.column(position)
+            target[:] = column.codes[rows] if isinstance(column, Words) else as_keys(column[rows])
+        return _in_row_order(keys.T)
+
+    def key_type(self, position: int) -> np.dtype[Any] | Words:
+        column = self.column(position)
+        return column if isinstance(column, Words) else column.dtype
+
+    def holds_categories(self) -> Flags:
+        return np.array([self._is_category(position) for position in range(self.n_columns)], bool)
+
+    def _is_category(self, position: int) -> bool:
+        column = self.column(position)
+        if not isinstance(column, Words):
+            return column.dtype == bool
+        if column.declared:
+            return True
+        words = [value for value in column.values if isinstance(value, str | bool)]
+        numbers = {value for value in column.values if type(value) in (int, float)}
+        if words and len(numbers) > MOST_NUMBERS_AMONG_WORDS:
+            raise ValueError(
+                f"Column {self.name(position)!r} holds numbers and also {words[0]!r}. "
+                "Replace the words with numbers or gaps, or make every cell a string."
+            )
+        return bool(words)
+
+    def _numbers_of(self, position: int) -> Floats:
+        if position not in self._word_numbers:
+            values = self._columns[position].values
+            self._word_numbers[position] = np.array([self._number(value, position) for value in values], float)
+        return self._word_numbers[position]
+
+    def _number(self, value: Value | None, position: int) -> float:
+        try:
+            return np.nan if value is None else float(value)
+        except ValueError:
+            raise WordAmongNumbers(f"Column {self.name(position)!r} must hold numbers, but has {value!r}.") from None
+
+
+class WordAmongNumbers(ValueError):
+    """A column that a model needs as numbers holds a word."""
