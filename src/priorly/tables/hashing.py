@@ -75,6 +75,7 @@ class KeyIndex:
     def __init__(self, keys_and_codes: list[tuple[Ints, Ints]]) -> None:
         keys, codes = (np.concatenate(part, dtype=np.int64) for part in zip(*keys_and_codes, strict=True))
         columns = np.repeat(np.arange(len(keys_and_codes)), [len(own) for own, _ in keys_and_codes])
+        self.has_negative_codes = bool((codes < 0).any())
         self._slots = _empty_slots(len(keys))
         self._slots[:, CODE] = 0
         _place(columns, keys, codes, self._slots)

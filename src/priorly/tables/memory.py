@@ -59,7 +59,11 @@ def _from_pandas(frame: Any) -> Table:
     names, dtypes = _names(frame.columns.tolist()), set(frame.dtypes.tolist())
     if dtypes and all(str(dtype).startswith("Sparse") and dtype.fill_value == 0 for dtype in dtypes):
         return Sparse(frame.sparse.to_coo().tocsr(), names)
-    if len(frame) < SHORT_FRAME and len(dtypes) == 1 and all(isinstance(d, np.dtype) and d.kind in "fiu" for d in dtypes):
+    if (
+        len(frame) < SHORT_FRAME
+        and len(dtypes) == 1
+        and all(isinstance(d, np.dtype) and d.kind in "fiu" for d in dtypes)
+    ):
         return Dense(frame.to_numpy(), names)
     return Frame([series for _, series in frame.items()], names, len(frame))
 

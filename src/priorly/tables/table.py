@@ -1,7 +1,7 @@
 """Rows in memory: a dense matrix, a sparse matrix, or a frame of separate columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column, Words, as_column, as_keys
 from priorly.tables.values import Name, Value
 
+BLOCK_CELLS = 1 << 19  # 4 MB of numbers: within the cache, yet long beside the Python around it
 ROWS_WORTH_THREADS = 20_000
 MOST_NUMBERS_AMONG_WORDS = 20
 
@@ -43,6 +44,10 @@ class Table(ABC):
     def key_type(self, position: int) -> np.dtype[Any] | Words:
         """What a column's keys stand for: numbers of this type, or these words."""
 
+    def shared_type(self) -> np.dtype[Any] | None:
+        """The type of every cell, for a matrix."""
+        return None
+
     def keys(self, columns: Ints, rows: slice) -> Ints:
         """Integers that are equal, within a column, for equal cells."""
         return as_keys(self.stored(columns, rows))
@@ -54,9 +59,9 @@ class Table(ABC):
             return _in_row_order(cells)
         return np.ascontiguousarray(cells, np.float64)
 
-    def holds_categories(self) -> Flags:
+    def holds_categories(self, skip: Container[int] = ()) -> Flags:
         """Which columns are categories unless the user says otherwise."""
-        return np.full(self.n_columns, self.key_type(0) == np.dtype(bool))
+        return np.full(self.n_columns, self.shared_type() == np.dtype(bool))
 
     def load(self, n_jobs: int | None) -> None:  # noqa: B027
         """Do now, on threads, any work that blocks would otherwise repeat."""
@@ -79,19 +84,29 @@ def _in_row_order(cells: Array) -> Array:
     return ordered
 
 
-class Dense(Table):
-    """A NumPy matrix of one numeric type, never copied whole."""
+class Matrix(Table):
+    """Cells of one numeric type, in one object."""
 
-    def __init__(self, cells: Array, names: Sequence[Name] | None = None) -> None:
+    def __init__(self, cells: Any, names: Sequence[Name] | None = None) -> None:
         self.cells, self.names = cells, names
         self.n_rows, self.n_columns = cells.shape
 
     def select(self, columns: Sequence[int]) -> Table:
-        return Dense(self.cells[:, columns], self.names and [self.names[position] for position in columns])
+        return type(self)(self.cells[:, columns], self.names and [self.names[position] for position in columns])
+
+    def key_type(self, position: int) -> np.dtype[Any]:
+        return self.cells.dtype
+
+    def shared_type(self) -> np.dtype[Any]:
+        return self.cells.dtype
+
+
+class Dense(Matrix):
+    """A NumPy matrix in any memory order."""
 
     def take(self, rows: Rows) -> Table:
         in_rows = self.cells.flags.c_contiguous and not isinstance(rows, slice)
-        return Dense(self.cells.take(rows, 0) if in_rows else self.cells[rows], self.names)  # type: ignore[arg-type]
+        return Dense(self.cells.take(rows, 0) if in_rows else self.cells[rows], self.names)
 
     def column(self, position: int) -> Column:
         return self.cells[:, position]
@@ -99,19 +114,9 @@ class Dense(Table):
     def stored(self, columns: Ints, rows: slice) -> Array:
         return self.cells[rows] if len(columns) == self.n_columns else self.cells[rows][:, columns]
 
-    def key_type(self, position: int) -> np.dtype[Any]:
-        return self.cells.dtype
 
-
-class Sparse(Table):
+class Sparse(Matrix):
     """A SciPy matrix in compressed rows."""
-
-    def __init__(self, cells: Any, names: Sequence[Name] | None = None) -> None:
-        self.cells, self.names = cells, names
-        self.n_rows, self.n_columns = cells.shape
-
-    def select(self, columns: Sequence[int]) -> Table:
-        return Sparse(self.cells[:, columns], self.names and [self.names[position] for position in columns])
 
     def take(self, rows: Rows) -> Table:
         return Sparse(self.cells[rows], self.names)
@@ -122,9 +127,6 @@ class Sparse(Table):
     def stored(self, columns: Ints, rows: slice) -> Array:
         cells = self.cells[rows]
         return (cells if len(columns) == self.n_columns else cells[:, columns]).toarray()
-
-    def key_type(self, position: int) -> np.dtype[Any]:
-        return self.cells.dtype
 
 
 class Frame(Table):
@@ -172,8 +174,8 @@ class Frame(Table):
         column = self.column(position)
         return column if isinstance(column, Words) else column.dtype
 
-    def holds_categories(self) -> Flags:
-        return np.array([self._is_category(position) for position in range(self.n_columns)], bool)
+    def holds_categories(self, skip: Container[int] = ()) -> Flags:
+        return np.array([at not in skip and self._is_category(at) for at in range(self.n_columns)], bool)
 
     def _is_category(self, position: int) -> bool:
         column = self.column(position)

@@ -45,7 +45,7 @@ def _days(moment: date | np.datetime64 | timedelta | np.timedelta64) -> float:
     return _days(np.datetime64(moment, "us") - np.datetime64(0, "D"))
 
 
-def in_order(values: Iterable[Value]) -> list[Value]:
+def sorted_values(values: Iterable[Value]) -> list[Value]:
     """Distinct values, sorted: numbers first, then words by code point."""
     return sorted(set(values), key=lambda value: (isinstance(value, str), value))
 

@@ -1,0 +1,105 @@
+"""Numbers cut into bins of about equal weight, then treated as categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorly.likelihoods.base import Family
+from priorly.likelihoods.categorical import Frequencies
+from priorly.results import figure
+from priorly.runtime.arrays import Array, Floats, Ints
+from priorly.summaries.base import Layout
+from priorly.summaries.levels import LevelCounts
+from priorly.summaries.tally import Tally
+from priorly.summaries.values import MOST_VALUES, ValueCounts
+from priorly.tables.block import Block, LabelledBlock
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Bin i held the training values from `lows[i]` to `highs[i]`. Its code is i + 1."""
+
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, most: int) -> "Bins":
+        """From sorted distinct values. If there are no more than `most`, each gets a bin of its own."""
+        if len(values) <= most:
+            return cls(values, values)
+        below = np.cumsum(weights)[:-1] / weights.sum()
+        distance = np.abs(below - np.arange(1, most)[:, None] / most)
+        cuts = np.unique(np.round(distance, 9).argmin(axis=1))  # rounded, so that rounding errors break no ties
+        return cls(values[np.r_[0, cuts + 1]], values[np.r_[cuts, -1]])
+
+    @property
+    def edges(self) -> Floats:
+        """Halfway between bins; a hair below, so that a value just halfway goes up whatever its unit."""
+        gaps = self.lows[1:] - self.highs[:-1]
+        return np.maximum(self.highs[:-1] + gaps * (0.5 - 1e-6), np.nextafter(self.highs[:-1], np.inf))
+
+    def codes(self, values: Floats) -> Ints:
+        codes = np.searchsorted(self.edges, values, side="right").astype(np.int32) + 1
+        codes[np.isnan(values) | (len(self.lows) == 0)] = 0
+        return codes
+
+    def labels(self) -> list[str]:
+        ends = zip(self.lows.tolist(), self.highs.tolist(), strict=True)
+        return [figure(low, 6) if low == high else f"{figure(low, 6)} to {figure(high, 6)}" for low, high in ends]
+
+    def sample(self, codes: Ints, random: np.random.Generator) -> Floats:
+        lows, highs = np.r_[np.nan, self.lows][codes], np.r_[np.nan, self.highs][codes]
+        return lows + random.random(len(codes)) * (highs - lows)
+
+
+@dataclass(frozen=True)
+class CountsValues(Family):
+    """A family that is estimated from how often each value occurs."""
+
+    summary_type = ValueCounts
+
+    def summarise(self, block: LabelledBlock) -> ValueCounts:
+        return ValueCounts.of(block.numbers(self.columns)[0], block.labels, block.weights, block.n_classes)
+
+    def summary_size(self, layout: Layout, n_rows: int) -> int:
+        return layout.n_classes * layout.n_numbers * min(n_rows, MOST_VALUES)
+
+
+@dataclass(frozen=True)
+class Binned(CountsValues):
+    name = "binned"
+
+    alpha: float = 1.0
+    bins: int = 10
+
+    def estimate(self, summary: ValueCounts, tally: Tally) -> "BinFrequencies":
+        return BinFrequencies(self, summary, tally)
+
+
+class BinFrequencies(Frequencies):
+    def __init__(self, family: Binned, summary: ValueCounts, tally: Tally) -> None:
+        self.bins, tables = [], []
+        for column, counts in enumerate(summary.counts):
+            values = summary.centres(column)
+            self.bins.append(Bins.of(values, counts.sum(axis=1), family.bins))
+            tables.append(np.zeros((len(self.bins[-1].lows) + 1, len(tally.classes))))
+            np.add.at(tables[-1], self.bins[-1].codes(values), counts)
+        offsets = np.cumsum([0, *map(len, tables)])
+        super().__init__(family.columns, tally, LevelCounts(np.concatenate(tables).T), offsets, family.alpha)
+
+    def codes(self, block: Block) -> Ints:
+        columns = block.numbers(self.columns)[0].T
+        return np.column_stack([bins.codes(values) for bins, values in zip(self.bins, columns, strict=True)])
+
+    def levels(self, term: int) -> Sequence[object]:
+        return self.bins[term].labels()
+
+    def remark(self, row: Block, term: int) -> str:
+        code = self.codes(row)[0, term]
+        return f"counted with {self.levels(term)[code - 1]}" if code else super().remark(row, term)
+
+    def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:
+        return [
+            bins.sample(codes, random) for bins, codes in zip(self.bins, super().sample(labels, random), strict=True)
+        ]

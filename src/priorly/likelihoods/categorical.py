@@ -1,0 +1,115 @@
+"""A table of frequencies for each column and class."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorly.likelihoods.base import Family, Likelihood, draw
+from priorly.results import Grid, fraction, worked
+from priorly.runtime.arrays import Array, Floats, Ints, log, ratio
+from priorly.runtime.kernels import kernel
+from priorly.summaries.levels import LevelCounts
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block, LabelledBlock
+from priorly.tables.values import Name
+
+LANES = 4
+
+
+@dataclass(frozen=True)
+class Categorical(Family):
+    name = "categorical"
+    summary_type = LevelCounts
+    takes_categories = True
+
+    alpha: float = 1.0
+
+    def summarise(self, block: LabelledBlock) -> LevelCounts:
+        offsets = block.schema.offsets(self.columns)
+        return LevelCounts.of(block.codes(self.columns), offsets, block.labels, block.weights, block.n_classes)
+
+    def estimate(self, summary: LevelCounts, tally: Tally) -> "Frequencies":
+        return Frequencies(self.columns, tally, summary, tally.schema.offsets(self.columns), self.alpha)
+
+
+@kernel(lambda codes, offsets, table, out: codes.size * table.shape[1])
+def _add_looked_up(codes: Ints, offsets: Ints, table: Floats, out: Floats) -> None:
+    """Four classes at a time, so that their sums stay in registers. The table is padded to suit."""
+    n_classes = out.shape[1]
+    for row in range(codes.shape[0]):
+        for k in range(0, n_classes, LANES):
+            a = b = c = d = 0.0
+            for column in range(codes.shape[1]):
+                entry = table[np.uint64(offsets[column] + codes[row, column])]
+                a += entry[np.uint64(k)]
+                b += entry[np.uint64(k + 1)]
+                c += entry[np.uint64(k + 2)]
+                d += entry[np.uint64(k + 3)]
+            sums = a, b, c, d
+            for lane in range(min(LANES, n_classes - k)):
+                out[row, k + lane] += sums[lane]
+
+
+class Frequencies(Likelihood):
+    """(count + alpha) / (known rows + alpha x levels). Code 0, a gap or an unseen level, has likelihood 1."""
+
+    def __init__(
+        self,
+        columns: Ints,
+        tally: Tally,
+        summary: LevelCounts,
+        offsets: Ints,
+        alpha: float,
+        least_levels: ArrayLike = 0,
+    ) -> None:
+        super().__init__(columns, tally)
+        self.counts, self.offsets, self.alpha = summary.counts, offsets, alpha
+        slots = np.diff(offsets)
+        self.known, self.n_levels = summary.known_by_class(offsets), np.maximum(slots - 1, least_levels)
+        totals = np.repeat(self.known + alpha * self.n_levels, slots, axis=1)
+        self.chances = ratio(self.counts + alpha, totals, np.repeat(ratio(1, self.n_levels), slots))
+        self.chances[:, offsets[:-1]] = 1.0
+        self._table = np.zeros((offsets[-1], -(-len(self.classes) // LANES) * LANES))
+        self._table[:, : len(self.classes)] = log(self.chances).T
+
+    def codes(self, block: Block) -> Ints:
+        return block.codes(self.columns)
+
+    def levels(self, term: int) -> Sequence[object]:
+        return self.schema.levels[self.columns[term]]
+
+    def score(self, block: Block, out: Floats) -> None:
+        self.add_scores(self.codes(block), out)
+
+    def add_scores(self, codes: Ints, out: Floats) -> None:
+        _add_looked_up(codes, self.offsets, self._table, out)
+
+    def split(self, block: Block) -> Floats:
+        return self._table[:, : len(self.classes)].take(self.codes(block) + self.offsets[:-1], axis=0)
+
+    def _fractions(self, term: int, code: int) -> list[str]:
+        counts = zip(self.counts[:, self.offsets[term] + code], self.known[:, term], strict=True)
+        return [fraction(*own, self.alpha, self.alpha * self.n_levels[term]) if own[1] else "" for own in counts]
+
+    def working(self, row: Block, term: int) -> list[str]:
+        code = self.codes(row)[0, term]
+        return self._fractions(term, code) if code else super().working(row, term)
+
+    def remark(self, row: Block, term: int) -> str:
+        return "" if self.codes(row)[0, term] else "never seen in training, so it is left out"
+
+    def grids(self) -> Iterator[tuple[Name, Grid]]:
+        for term, name in enumerate(self.names()):
+            header = [name, *self.classes, *(f"likelihood if {label}" for label in self.classes)]
+            rows: list[list[object]] = []
+            for code, level in enumerate(self.levels(term), 1):
+                slot = self.offsets[term] + code
+                likelihoods = map(worked, self.chances[:, slot], self._fractions(term, code))
+                rows.append([level, *self.counts[:, slot].tolist(), *likelihoods])
+            yield name, Grid(str(name), header, rows)
+
+    def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:
+        tables = [table[:, 1:] for table in np.split(self.chances, self.offsets[1:-1], axis=1)]
+        return [draw(table, labels, random) + 1 if table.size else np.zeros(len(labels), int) for table in tables]

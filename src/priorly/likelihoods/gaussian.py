@@ -1,0 +1,129 @@
+"""A bell curve for each column and class."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorly.likelihoods.base import Family, Likelihood
+from priorly.results import Grid, figure
+from priorly.runtime.arrays import Array, Floats, Ints, ratio
+from priorly.runtime.kernels import kernel
+from priorly.runtime.notes import listed
+from priorly.summaries.moments import Moments
+from priorly.summaries.sizes import Sizes
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block, LabelledBlock
+from priorly.tables.values import Name
+
+TILE = 64
+
+
+@dataclass(frozen=True)
+class Gaussian(Family):
+    name = "gaussian"
+    summary_type = Moments
+
+    unbiased: bool = False
+    var_smoothing: float | None = None
+
+    def summarise(self, block: LabelledBlock) -> Moments:
+        return Moments.of(*block.numbers(self.columns), block.labels, block.weights, block.n_classes)
+
+    def estimate(self, summary: Moments, tally: Tally) -> "Bells":
+        return Bells(self, summary, tally)
+
+
+@kernel(lambda values, curves, out: values.size * out.shape[2])
+def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
+    """`out` is rows x terms x classes, with one term in all or one for each column.
+
+    A tile of rows is turned on its side, so that the arithmetic runs along rows whatever the table's shape.
+    """
+    n_rows, width = values.shape
+    separate = out.shape[1] == width
+    tile, sums = np.empty((width, min(n_rows, TILE))), np.zeros(TILE)
+    for start in range(0, n_rows, TILE):
+        rows, results = values[start : start + TILE], out[start : start + TILE]
+        for column in range(width):
+            for row in range(len(rows)):
+                tile[column, row] = rows[row, column]
+        for k in range(out.shape[2]):
+            for column in range(width):
+                mean, scale, peak = curves[0, k, column], curves[1, k, column], curves[2, k, column]
+                for row in range(len(rows)):
+                    z = (tile[column, row] - mean) * scale
+                    sums[row] += peak - z * z if z == z else 0.0
+                if separate or column == width - 1:
+                    term = np.uint64(column if separate else 0)
+                    for row in range(len(rows)):
+                        results[row, term, k] += sums[row]
+                        sums[row] = 0.0
+
+
+def spreads(moments: Moments, sizes: Sizes, unbiased: bool, added: float = 0.0) -> tuple[Floats, Floats, Array]:
+    """Means and variances, classes x columns, and where a class had no spread of its own.
+
+    Such a class borrows: it is given one more row, which has the variance pooled over all classes. Where no class has
+    any spread, that is the column's whole variance shared among its rows. Only a constant column keeps variance 0.
+    """
+    count, unit = moments.count, sizes.unit[:, None]
+    divisor = count - unit if unbiased else count
+    variance = ratio(moments.squares, divisor) + added
+    borrowed = (variance == 0) | (count == 0)
+    if not borrowed.any():
+        return moments.mean, variance, borrowed
+    mean, whole = moments.overall()
+    rows = count / unit
+    pooled = ratio(moments.squares.sum(axis=0), np.maximum(divisor, 0).sum(axis=0))
+    pooled = np.where(pooled > 0, pooled, whole / (rows.sum(axis=0) + 1))
+    variance = np.where(count == 0, whole + added, np.where(borrowed, pooled / (rows + 1), variance))
+    return np.where(count == 0, mean, moments.mean), variance, borrowed & (count > 0) & (whole > 0)
+
+
+class Bells(Likelihood):
+    def __init__(self, family: Gaussian, moments: Moments, tally: Tally) -> None:
+        super().__init__(family.columns, tally)
+        self.count = moments.count
+        self.added = family.var_smoothing * moments.overall()[1].max() if family.var_smoothing else 0.0
+        self.mean, self.variance, borrowed = spreads(moments, tally.sizes, family.unbiased, self.added)
+        if borrowed.any():
+            names = [self.schema.names[column] for column in self.columns[borrowed.any(axis=0)]]
+            self.notes.append(f"A class has no spread in {listed(names)}, so it borrows a little from the others.")
+
+        spread = np.where(self.variance > 0, self.variance, 0.5 / math.pi)  # a constant gets a density of 1
+        curves = np.array([self.mean, (self.variance > 0) / np.sqrt(2 * spread), -0.5 * np.log(2 * math.pi * spread)])
+        # A curve that all classes share is no evidence, and far from it would drown the evidence in rounding.
+        is_shared = (curves == curves[:, :1]).all(axis=(0, 1))
+        self._all_curves, self._curves, self._shared_curves = curves, curves * ~is_shared, curves[:, :1] * is_shared
+
+    def score(self, block: Block, out: Floats) -> None:
+        _add_log_densities(block.numbers(self.columns)[0], self._curves, out[:, None])
+
+    def shared(self, block: Block) -> Floats | float:
+        if not self._shared_curves.any():
+            return 0.0
+        out = np.zeros((block.size, 1, 1))
+        _add_log_densities(block.numbers(self.columns)[0], self._shared_curves, out)
+        return out[:, 0, 0]
+
+    def split(self, block: Block) -> Floats:
+        out = np.zeros((block.size, len(self.columns), len(self.classes)))
+        _add_log_densities(block.numbers(self.columns)[0], self._all_curves, out)
+        return out
+
+    def working(self, row: Block, term: int) -> list[str]:
+        curves = zip(self.mean[:, term], np.sqrt(self.variance[:, term]), strict=True)
+        return [f"bell({figure(mean)} ± {figure(deviation)})" if deviation else "" for mean, deviation in curves]
+
+    def remark(self, row: Block, term: int) -> str:
+        return "" if self.variance[:, term].any() else "it never varied in training, so it is no evidence"
+
+    def grids(self) -> Iterator[tuple[Name, Grid]]:
+        columns = zip(self.names(), self.count.T, self.mean.T, np.sqrt(self.variance).T, strict=True)
+        for name, rows, mean, deviation in columns:
+            yield name, self.by_class(name, {"rows": rows, "mean": mean, "deviation": deviation})
+
+    def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:
+        return list(random.normal(self.mean[labels], np.sqrt(self.variance)[labels]).T)

@@ -1,0 +1,121 @@
+"""The linear discriminant: all classes share one covariance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorly.likelihoods.discriminant import Discriminant, Normals
+from priorly.likelihoods.whitening import Gaps, Whitening
+from priorly.results import Grid
+from priorly.runtime.arrays import Floats, ratio
+from priorly.summaries.scatter import Scatter
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block
+from priorly.tables.values import Name
+
+
+@dataclass(frozen=True)
+class Linear(Discriminant):
+    name = "linear"
+    is_pooled = True
+
+    def estimate(self, summary: Scatter, tally: Tally) -> "SharedNormals":
+        return SharedNormals(self, summary, tally)
+
+
+@dataclass(frozen=True)
+class Canonical:
+    """The directions that separate the classes best: scores are (row - centre) @ scalings, over the whole design."""
+
+    centre: Floats
+    scalings: Floats
+    spreads: Floats  # the variance of the class means along each, in units of the variance within classes
+
+    @property
+    def shares(self) -> Floats:
+        return ratio(self.spreads, self.spreads.sum())
+
+
+class SharedNormals(Normals):
+    def __init__(self, family: Linear, scatter: Scatter, tally: Tally) -> None:
+        super().__init__(family, scatter, tally)
+        self.pooled = self.sound(family.regularised(self.raw_pooled, self.rows))
+        self.centre = tally.sizes.shares @ self.means
+        self.offsets = self.means - self.centre
+        whitened = self.offsets @ self.pooled.matrix
+        self.slopes = whitened @ self.pooled.matrix.T
+        self._intercepts = -(whitened**2).sum(axis=1) / 2
+
+    def whitening(self, k: int) -> Whitening:
+        return self.pooled
+
+    def score(self, block: Block, out: Floats) -> None:
+        values, gaps = self.read(block)
+        with np.errstate(all="ignore"):
+            deviations = values - self.centre
+            if gaps is not None:
+                out += self.pooled.complete(deviations, gaps, self.slopes)[:, 1:]
+            scores = deviations @ self.slopes.T
+            scores += self._intercepts
+            out += scores
+
+    def shared(self, block: Block) -> Floats:
+        values, gaps = self.read(block)
+        with np.errstate(all="ignore"):
+            return self.log_density_terms(self.pooled, values - self.centre, gaps).sum(axis=1)
+
+    def split(self, block: Block) -> Floats:
+        values, gaps = self.read(block)
+        slopes = self.slopes.T if gaps is None else self._slopes_without(gaps)
+        with np.errstate(all="ignore"):
+            deviations = values - self.centre
+            shared = self.log_density_terms(self.pooled, deviations, gaps)
+            return self.design.by_column(slopes * (deviations[:, :, None] - self.offsets.T / 2) + shared[:, :, None])
+
+    def _slopes_without(self, gaps: Gaps) -> Floats:
+        """rows x design x classes: the slopes of the discriminant over just the columns that each row has."""
+        _, first, pattern = np.unique(gaps.patterns, return_index=True, return_inverse=True)
+        missing = gaps.missing[gaps.rows[first], None, :]
+        offsets = np.where(missing, np.nan, self.offsets).reshape(len(first) * len(self.classes), len(self.centre))
+        self.pooled.complete(offsets, Gaps.of(offsets))
+        own = (offsets @ self.pooled.precision).reshape(len(first), *self.offsets.shape) * ~missing
+        slopes = np.tile(self.slopes.T, (len(gaps.missing), 1, 1))
+        slopes[gaps.rows] = own[pattern].transpose(0, 2, 1)
+        return slopes
+
+    def coefficients(self, prior: Floats) -> tuple[Floats, Floats]:
+        """Slopes (classes x whole design) and intercepts of the scores, measured from the prior-weighted mean."""
+        centre = prior @ self.means
+        whitened = (self.means - centre) @ self.pooled.matrix
+        slopes = np.zeros(self.all_means.shape)
+        slopes[:, self.used] = whitened @ self.pooled.matrix.T
+        return slopes, -(whitened**2).sum(axis=1) / 2 - slopes[:, self.used] @ centre
+
+    def canonical(self, prior: Floats) -> Canonical:
+        """Each direction's sign makes its largest standardised coefficient positive."""
+        whitened = (self.means - prior @ self.means) @ self.pooled.matrix
+        _, roots, directions = np.linalg.svd(np.sqrt(prior)[:, None] * whitened, full_matrices=False)
+        count = min(len(self.classes) - 1, len(self.raw_pooled))
+        found = min(count, len(roots))
+        own = self.pooled.matrix @ directions[:found].T
+        if found:
+            own *= np.sign(own[np.abs(own * self.pooled.span.deviations[:, None]).argmax(axis=0), np.arange(found)])
+        scalings = np.zeros((len(self.raw_pooled), count))
+        scalings[self.used, :found] = own
+        return Canonical(prior @ self.all_means, scalings, np.pad(roots[:found] ** 2, (0, count - found)))
+
+    def project(self, block: Block, centre: Floats, axes: Floats) -> Floats:
+        """(row - centre) @ axes, both over the whole design. A gap stands at its expected value."""
+        values, gaps = self.read(block)
+        deviations = values - centre[self.used]
+        if gaps is not None:
+            self.pooled.complete(deviations, gaps)
+        return deviations @ axes[self.used]
+
+    def grids(self) -> Iterator[tuple[Name, Grid]]:
+        yield from super().grids()
+        yield (
+            "slopes",
+            self.by_design("What one more unit adds to each class's score", self.coefficients(self.sizes.shares)[0]),
+        )

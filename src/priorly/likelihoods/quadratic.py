@@ -1,0 +1,90 @@
+"""The quadratic discriminant: each class has a covariance of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorly.likelihoods.covariance import covariance_of
+from priorly.likelihoods.discriminant import Discriminant, Normals
+from priorly.likelihoods.whitening import Whitening
+from priorly.runtime.arrays import Floats
+from priorly.runtime.notes import listed
+from priorly.summaries.scatter import Scatter
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block
+
+
+@dataclass(frozen=True)
+class Quadratic(Discriminant):
+    name = "quadratic"
+    is_pooled = False
+
+    reg_param: float = 0.0
+
+    def regularised(self, covariance: Floats, rows: float) -> Floats:
+        covariance = super().regularised(covariance, rows)
+        if not self.reg_param:
+            return covariance
+        return (1 - self.reg_param) * covariance + self.reg_param * np.eye(len(covariance))
+
+    def estimate(self, summary: Scatter, tally: Tally) -> "OwnNormals":
+        # Shrinking towards each class's own mean variance turns even a constant column into evidence.
+        return OwnNormals(self, summary, tally, keeps_constants=bool(self.shrinkage) and self.shrinkage != "auto")
+
+
+class OwnNormals(Normals):
+    def __init__(self, family: Discriminant, scatter: Scatter, tally: Tally, keeps_constants: bool = False) -> None:
+        super().__init__(family, scatter, tally, keeps_constants)
+        self.pooled, covariances = self.regularise()
+        self.own, borrowers = [], []
+        for label, rows, covariance in zip(self.classes, self.sizes.effective, covariances, strict=True):
+            covariance = self.only_used(covariance)
+            whitening = Whitening.of(covariance, self.pooled.span)
+            if whitening is None and rows:
+                # As if the class had one more row for each direction, spread like those of all classes.
+                share = len(self.pooled.span.independent) / (rows + len(self.pooled.span.independent))
+                whitening = Whitening.of((1 - share) * covariance + share * self.pooled.covariance, self.pooled.span)
+                borrowers.append(label)
+            self.own.append(whitening or self.pooled)
+        if borrowers:
+            self.notes.append(
+                f"The rows of {listed(borrowers)} do not vary in every direction, so they borrow some covariance from "
+                "the other classes."
+            )
+
+    def raw_covariances(self) -> Iterator[Floats]:
+        for k, is_empty in enumerate(self.scatter.moments().count == 0):
+            covariance = covariance_of(self.scatter, self.sizes, self.family.unbiased, k)
+            covariance[is_empty, is_empty] = self.whole_variances[is_empty]  # no value at all: as wide as everyone
+            yield covariance
+
+    def regularise(self) -> tuple[Whitening, Iterator[Floats]]:
+        """The pooled covariance and each class's, as the user's settings have them."""
+        own = map(self.family.regularised, self.raw_covariances(), self.sizes.effective)
+        return self.sound(self.family.regularised(self.raw_pooled, self.rows)), own
+
+    def whitening(self, k: int) -> Whitening:
+        return self.own[k]
+
+    def score(self, block: Block, out: Floats) -> None:
+        values, gaps = self.read(block)
+        deviations, whitened = np.empty(values.shape), np.empty((block.size, self.pooled.matrix.shape[1]))
+        with np.errstate(all="ignore"):
+            for k, whitening in enumerate(self.own):
+                np.subtract(values, self.means[k], out=deviations)
+                if gaps is not None:
+                    out[:, k] += whitening.complete(deviations, gaps)[:, 0]
+                np.matmul(deviations, whitening.matrix, out=whitened)
+                out[:, k] -= np.einsum("ij,ij->i", whitened, whitened) / 2 + whitening.log_scale
+
+    def shared(self, block: Block) -> Floats | float:
+        return -self.log_root_taus(self.pooled, self.read(block)[1])
+
+    def split(self, block: Block) -> Floats:
+        values, gaps = self.read(block)
+        with np.errstate(all="ignore"):
+            terms = [
+                self.log_density_terms(own, values - mean, gaps) for own, mean in zip(self.own, self.means, strict=True)
+            ]
+            return self.design.by_column(np.stack(terms, axis=2))

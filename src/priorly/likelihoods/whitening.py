@@ -1,0 +1,146 @@
+"""A covariance as the map that turns deviations into independent unit normals, and its marginals over gaps."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from priorly.likelihoods.covariance import NO_VARIANCE, Span, correlations
+from priorly.runtime.arrays import Flags, Floats, Ints
+from priorly.runtime.kernels import helper, kernel
+from priorly.tables.hashing import factorize_rows
+
+REDUNDANCY_PRECISION = 1e8  # how firmly a gap is tied to the columns that determine it
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The rows of a block that have gaps, with equal patterns side by side."""
+
+    rows: Ints
+    patterns: Ints
+    missing: Flags  # for all the block's rows
+
+    @classmethod
+    def of(cls, values: Floats) -> "Gaps":
+        missing = np.isnan(values)
+        rows = np.flatnonzero(missing.any(axis=1))
+        patterns = factorize_rows(np.packbits(missing[rows], axis=1))[0]
+        order = np.argsort(patterns)
+        return cls(rows[order], patterns[order], missing)
+
+
+@helper
+def _solve_lower(factor: Floats, vector: Floats, size: int) -> None:
+    for i in range(size):
+        rest = vector[i]
+        for j in range(i):
+            rest -= factor[i, j] * vector[j]
+        vector[i] = rest / factor[i, i]
+
+
+@kernel(lambda deviations, rows, *_: len(rows) * deviations.shape[1] ** 2)
+def _complete(
+    deviations: Floats, rows: Ints, patterns: Ints, missing: Flags, precision: Floats, slopes: Floats, out: Floats
+) -> None:
+    """Put its conditional mean in each gap. With Q the precision among a row's gaps, subtract log det Q / 2 from
+    out[row, 0], and add s' inverse(Q) s / 2 to out[row, 1 + i] for the part s of each slopes[i] that is in gaps."""
+    width = deviations.shape[1]
+    gaps, factor, work = np.empty(width, np.uint64), np.empty((width, width)), np.empty(width)
+    changes, size = np.empty(out.shape[1]), 0
+    for place in range(len(rows)):
+        row = deviations[rows[place]]
+        if place == 0 or patterns[place] != patterns[place - 1]:
+            size = 0
+            for column in range(width):
+                gaps[size] = column
+                size += int(missing[rows[place], column])
+            changes[:] = 0.0
+            for i in range(size):  # Cholesky, a row at a time
+                for j in range(i):
+                    factor[i, j] = precision[gaps[i], gaps[j]]
+                _solve_lower(factor, factor[i], i)
+                rest = precision[gaps[i], gaps[i]]
+                for j in range(i):
+                    rest -= factor[i, j] * factor[i, j]
+                factor[i, i] = math.sqrt(max(rest, 1e-16 * precision[gaps[i], gaps[i]]))
+                changes[0] -= math.log(factor[i, i])
+            for k in range(len(slopes)):
+                for i in range(size):
+                    work[i] = slopes[k, gaps[i]]
+                _solve_lower(factor, work, size)
+                for i in range(size):
+                    changes[1 + k] += 0.5 * work[i] * work[i]
+        for k in range(len(changes)):
+            out[rows[place], k] = changes[k]
+        for i in range(size):
+            row[gaps[i]] = 0.0
+        for i in range(size):
+            pull = 0.0
+            for column in range(width):
+                pull -= precision[gaps[i], column] * row[column]
+            work[i] = pull
+        _solve_lower(factor, work, size)
+        for i in range(size - 1, -1, -1):
+            for j in range(i + 1, size):
+                work[i] -= factor[j, i] * work[j]
+            work[i] /= factor[i, i]
+            row[gaps[i]] = work[i]
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """`deviations @ matrix` has the identity as its covariance. Without redundant columns it is upper triangular."""
+
+    covariance: Floats
+    span: Span
+    matrix: Floats
+    log_scale: float  # half the log-determinant
+
+    @classmethod
+    def of(cls, covariance: Floats, span: Span) -> "Whitening | None":
+        """None if the covariance lacks spread somewhere within the span."""
+        from scipy.linalg import lapack
+
+        is_whole = len(span.independent) == len(covariance)
+        own = covariance if is_whole else covariance[np.ix_(span.independent, span.independent)]
+        if not len(own):
+            return cls(covariance, span, np.empty((len(covariance), 0)), 0.0)
+        correlation, deviations = correlations(own)
+        factor, failed = lapack.dpotrf(correlation.T, lower=True, overwrite_a=True)
+        if failed:
+            return None
+        log_scale = float(np.log(factor.diagonal() * deviations).sum())
+        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
+        if np.einsum("ij,ij->i", inverse, inverse).max() * NO_VARIANCE > 100:
+            return None
+        inverse /= deviations[:, None]
+        return cls(covariance, span, inverse if is_whole else span.projection @ inverse, log_scale)
+
+    @cached_property
+    def precision(self) -> Floats:
+        return self.matrix @ self.matrix.T
+
+    @cached_property
+    def _tied_precision(self) -> Floats:
+        ties = self.span.null / self.span.deviations[:, None]
+        return self.precision + REDUNDANCY_PRECISION * ties @ ties.T if ties.size else self.precision
+
+    def complete(self, deviations: Floats, gaps: Gaps, slopes: Floats | None = None) -> Floats:
+        """Integrate the gaps out: fill them in place, and return what that adds to each row's log-density.
+
+        The first column of the result applies to a normal centred on 0. For one centred on m, the row of `slopes`
+        that holds precision @ m gives a further column to add.
+        """
+        slopes = np.empty((0, len(self.matrix))) if slopes is None else slopes
+        changes = np.zeros((len(deviations), 1 + len(slopes)))
+        _complete(deviations, gaps.rows, gaps.patterns, gaps.missing, self._tied_precision, slopes, changes)
+        return changes
+
+    @cached_property
+    def log_scales(self) -> Floats:
+        """Each column's share of `log_scale`. One that is uncorrelated with the rest gets just its own deviation."""
+        correlation, deviations = correlations(self.covariance)
+        variances, directions = np.linalg.eigh(correlation)
+        return np.log(deviations) + directions**2 @ np.log(np.where(variances > NO_VARIANCE, variances, 1.0)) / 2

@@ -1,0 +1,1 @@
+"""Small, mergeable summaries of labelled rows: all that any model remembers."""

@@ -1,0 +1,148 @@
+"""A block of counts, dense or sparse, and the two products that count models need."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from priorly.runtime.arrays import Array, Floats, Ints
+from priorly.runtime.kernels import kernel
+
+
+@dataclass(frozen=True)
+class Counts(ABC):
+    """`values` holds the stored cells. Every other cell is 0."""
+
+    values: Array
+    width: int
+
+    def holding(self, values: Array) -> Self:
+        """The same cells with other values."""
+        return replace(self, values=np.asarray(values, np.float64))
+
+    def summed(self) -> "Counts":
+        """With each cell stored once."""
+        return self
+
+    @abstractmethod
+    def column_of(self, flat_position: int) -> int:
+        """The column of an entry of `values`."""
+
+    @abstractmethod
+    def dense(self) -> Floats:
+        """rows x columns."""
+
+    @abstractmethod
+    def add_product(self, table: Floats, out: Floats) -> None:
+        """out += self @ table."""
+
+    @abstractmethod
+    def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
+        """Weighted sums, classes x columns."""
+
+    @abstractmethod
+    def by_row(self) -> Floats:
+        """Each row's total."""
+
+
+@kernel()
+def _sum_dense(values: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
+    for row in range(values.shape[0]):
+        label, weight = np.uint64(labels[row]), weights[row]
+        for column in range(values.shape[1]):
+            sums[label, column] += weight * values[row, column]
+
+
+@dataclass(frozen=True)
+class DenseCounts(Counts):
+    def column_of(self, flat_position: int) -> int:
+        return flat_position % self.width
+
+    def dense(self) -> Floats:
+        return self.values
+
+    def add_product(self, table: Floats, out: Floats) -> None:
+        with np.errstate(all="ignore"):
+            out += self.values @ table
+
+    def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
+        sums = np.zeros((n_classes, self.width))
+        _sum_dense(self.values, labels, weights, sums)
+        return sums
+
+    def by_row(self) -> Floats:
+        return self.values @ np.ones(self.width)
+
+
+@kernel(lambda starts, columns, values, *_: len(values))
+def _sum_sparse(
+    starts: Ints, columns: Ints, values: Array, order: Ints, labels: Ints, weights: Floats, sums: Floats
+) -> None:
+    for row in order:
+        own, weight = sums[labels[row]], weights[row]
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            own[columns[entry]] += weight * values[entry]
+
+
+@kernel(lambda starts, columns, values, table, out: len(values) * table.shape[1])
+def _multiply_sparse(starts: Ints, columns: Ints, values: Array, table: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        at, by = columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+        for four in range(len(at) // 4):  # four at a time keeps several cache misses in flight
+            a, b, c, d = at[4 * four], at[4 * four + 1], at[4 * four + 2], at[4 * four + 3]
+            u, v, w, x = by[4 * four], by[4 * four + 1], by[4 * four + 2], by[4 * four + 3]
+            for k in range(table.shape[1]):
+                out[row, k] += (u * table[a, k] + v * table[b, k]) + (w * table[c, k] + x * table[d, k])
+        for entry in range(len(at) - len(at) % 4, len(at)):
+            for k in range(table.shape[1]):
+                out[row, k] += by[entry] * table[at[entry], k]
+
+
+@dataclass(frozen=True)
+class SparseCounts(Counts):
+    starts: Ints
+    columns: Ints  # unsigned, which spares the kernels a test for negative indices
+
+    @classmethod
+    def of(cls, matrix: Any, rows: slice) -> "SparseCounts":
+        """Some rows of a SciPy matrix in compressed rows, sharing its memory where the types allow."""
+        starts = matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
+        entries = slice(starts[0], starts[-1])
+        values = matrix.data[entries]
+        values = np.ascontiguousarray(values, np.int64 if values.dtype == np.int64 else np.float64)
+        columns = np.ascontiguousarray(matrix.indices[entries], np.int32).view(np.uint32)
+        return cls(values, matrix.shape[1], starts - starts[0], columns)
+
+    def _as_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns.view(np.int32), self.starts), (len(self.starts) - 1, self.width))
+
+    def summed(self) -> Counts:
+        matrix = self._as_scipy()
+        if matrix.has_canonical_format:
+            return self
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        return self.of(matrix, slice(0, matrix.shape[0]))
+
+    def column_of(self, flat_position: int) -> int:
+        return int(self.columns[flat_position])
+
+    def dense(self) -> Floats:
+        return self._as_scipy().toarray().astype(np.float64, copy=False)
+
+    def add_product(self, table: Floats, out: Floats) -> None:
+        _multiply_sparse(self.starts, self.columns, self.values, table, out)
+
+    def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
+        sums = np.zeros((n_classes, self.width))
+        order = np.argsort(labels.astype(np.uint16), kind="stable")  # one class's sums stay in the cache
+        _sum_sparse(self.starts, self.columns, self.values, order, labels, weights, sums)
+        return sums
+
+    def by_row(self) -> Floats:
+        totals, filled = np.zeros(len(self.starts) - 1), np.diff(self.starts) > 0
+        totals[filled] = np.add.reduceat(self.values, self.starts[:-1][filled])
+        return totals
