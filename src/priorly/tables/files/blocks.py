@@ -1,0 +1,93 @@
+"""What every format is turned into: a header, and blocks of cells that know where they came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+BLOCK_BYTES = 16 << 20
+BLOCK_ROWS = 1 << 18
+BLOCK_CELLS = 1 << 22
+
+MOST_COLUMNS = 100_000
+MOST_LEVELS = 1_000_000
+LONGEST_CELL = 131_072  # characters, as in the csv module
+LONGEST_LINE = 64 << 20
+
+PADDING = " \t\n\r\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file, and how it holds its cells."""
+
+    name: str
+    unit: str = "line"
+    separator: str | None = None
+    is_typed: bool = False  # a string is a word, whatever it looks like
+
+    def place(self, line: int) -> str:
+        return f"{self.unit} {line} of {self.name}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One cell, to point at in a message."""
+
+    text: str
+    line: int
+    origin: Origin
+
+    def __str__(self) -> str:
+        shown = self.text if len(self.text) <= 60 else self.text[:60] + "..."
+        return f"{self.origin.place(self.line)} has {shown!r}"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, with the file's columns in the file's order."""
+
+    cells: pl.DataFrame
+    lines: pl.Series
+    origin: Origin
+    done: float = 1.0  # the share of the file read so far
+
+    def cell(self, column: pl.Series, row: int) -> Cell:
+        return Cell(str(column[row]), self.lines[row], self.origin)
+
+    def where(self, kept: pl.Series) -> "Block":
+        return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
+
+    def pieces(self) -> Iterator["Block"]:
+        """The same rows, in at least one block of bounded height."""
+        for start in range(0, max(self.cells.height, 1), BLOCK_ROWS):
+            yield replace(self, cells=self.cells.slice(start, BLOCK_ROWS), lines=self.lines.slice(start, BLOCK_ROWS))
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open file. It has at least one block."""
+
+    origin: Origin
+    header: list[str]
+    header_line: int | None
+    blocks: Iterator[Block]
+    notes: list[str] = field(default_factory=list)
+
+
+def numbered(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True)
+
+
+def text_schema(width: int) -> dict[str, pl.DataType]:
+    return dict.fromkeys(map(str, range(width)), pl.String())
+
+
+def from_rows(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+    """Rows of equal width as cells."""
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return pl.DataFrame([pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)])
+
+
+def is_blank(text: pl.Expr) -> pl.Expr:
+    return text.is_null() | (text.str.strip_chars(PADDING) == "")

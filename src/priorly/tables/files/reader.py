@@ -1,0 +1,143 @@
+"""One request on one set of files: from blocks of cells to batches."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Generator
+
+import polars as pl
+
+from priorly.runtime.notes import counted
+from priorly.tables.columns import Column
+from priorly.tables.files import Batch, Files, Request
+from priorly.tables.files.blocks import Block, Source, is_blank
+from priorly.tables.files.conventions import Conventions
+from priorly.tables.files.fields import Cast, Field, option
+from priorly.tables.files.paths import expand
+from priorly.tables.files.plan import Plan, header_names
+from priorly.tables.files.rows import totals_row, without_empty_rows
+from priorly.tables.files.sources import open_source
+from priorly.tables.table import Frame
+from priorly.tables.values import Name
+
+
+@dataclass(frozen=True)
+class Step:
+    """A block, with all that is needed to read it."""
+
+    block: Block
+    places: list[int]  # of the plan's fields
+    kept: list[int]
+    conventions: Conventions
+    is_first: bool  # of its file
+
+
+class Reader:
+    """Holds what the passes learn: the fields' kinds, and each file's conventions."""
+
+    plan: Plan
+
+    def __init__(self, files: Files, request: Request, is_fitting: bool) -> None:
+        self.files, self.request, self.is_fitting = files, request, is_fitting
+        self.names = expand(files.paths)
+        self.conventions: list[Conventions] = []
+
+    def steps(self, notes: dict[str, None]) -> Generator[Step, None, None]:
+        """Every block of every file. `notes` gathers what there is to say, in order and once."""
+        sizes = [self.files.spool.local(name).stat().st_size for name in self.names]
+        wanted, before, total = header_names(self.request), 0, sum(sizes)
+        for number, name in enumerate(self.names):
+            with open_source(self.files, name, wanted) as source, closing(_ahead(source.blocks)) as blocks:
+                if not self.conventions:
+                    self.plan = Plan(self.request, source, self.is_fitting, len(self.names) == 1)
+                if number == len(self.conventions):
+                    self.conventions.append(Conventions(source.origin, self.files.decimal, self.files.dates))
+                places, kept = self.plan.places(source)
+                for count, block in enumerate(self._data_rows(blocks, source, notes)):
+                    if not number:
+                        self._note_indexes(block, notes)
+                    yield Step(block, places, kept, self.conventions[number], not count)
+                    if self.files.progress:
+                        self.files.progress(before + int(block.done * sizes[number]), total)
+                notes.update(dict.fromkeys(source.notes))
+            before += sizes[number]
+
+    def _data_rows(self, blocks: Iterator[Block], source: Source, notes: dict[str, None]) -> Iterator[Block]:
+        empty = 0
+        for whole in blocks:
+            block = without_empty_rows(whole)
+            empty += whole.cells.height - block.cells.height
+            if self.plan.labels and (line := totals_row(block)):
+                notes[f"Left out {source.origin.place(line)}: it is a row of totals."] = None
+                block = block.where(block.lines != line)
+            yield block
+        if empty and not self.plan.labels:  # predictions will not line up with these rows
+            notes[f"Passed over {counted(empty, 'empty row')} in {source.origin.name}."] = None
+
+    def _note_indexes(self, block: Block, notes: dict[str, None]) -> None:
+        for at in self.plan.indexes:
+            cells = block.cells.to_series(at)
+            if self.plan.index_note(at) not in notes and (
+                cells.dtype != pl.String or not cells.to_frame().select(is_blank(pl.first()).all()).item()
+            ):
+                notes[self.plan.index_note(at)] = None
+
+    def observe(self, step: Step, only: type[Field] = Field) -> None:  # type: ignore[type-abstract]
+        """Show a block to the fields."""
+        block, columns = step.block, step.block.cells.get_columns()
+        pairs = zip(self.plan.fields, step.places, strict=True)
+        cells = {field: _flat(columns[at], field.name) for field, at in pairs if isinstance(field, only)}
+        if self.is_fitting and self.plan.labels:
+            self._blank_unlabelled(cells)
+        casts = _cast(cells, block)
+        for field, column in cells.items():
+            field.observe(column, casts[field], block, step.conventions)
+
+    def _blank_unlabelled(self, cells: dict[Field, pl.Series]) -> None:
+        """Rows without a label, such as footnotes, have no say in what a column is."""
+        labels = cells[self.plan.labels[0]]
+        if labels.has_nulls() or (labels.dtype == pl.String and labels.min() is not None and str(labels.min()) < "!"):
+            blank = labels.to_frame().select(is_blank(pl.first().cast(pl.String))).to_series()
+            if blank.any():
+                for field, column in cells.items():
+                    cells[field] = column.zip_with(~blank, column.clear(1))
+
+    def batch(self, step: Step, notations: dict[Name, str | None]) -> Batch:
+        """The block last observed."""
+        columns: dict[Field, Column] = {}
+        for field in self.plan.fields:
+            if (column := field.column(notations.get(field.name))) is not None:
+                columns[field] = column
+        cells = step.block.cells
+        kept = {str(name): cells.to_series(at) for name, at in zip(self.request.keep, step.kept, strict=True)}
+        return Batch(Frame(list(columns.values()), [field.name for field in columns], cells.height), pl.DataFrame(kept))
+
+
+def _flat(cells: pl.Series, name: Name) -> pl.Series:
+    """A column with every kind of text as strings."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        raise ValueError(f"Column {name!r} holds lists, records or bytes. Leave it out with {option('drop', name)}.")
+    return cells.cast(pl.String) if isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Null) else cells
+
+
+def _cast(cells: dict[Field, pl.Series], block: Block) -> dict[Field, Cast]:
+    """Run the casts that the fields ask for, in one query so that they share the cores."""
+    text = {field: column for field, column in cells.items() if column.dtype == pl.String}
+    asked = [(field, key, cast) for field, column in text.items() for key, cast in field.casts(column, block).items()]
+    frame = pl.DataFrame({column.name: column for column in text.values()})
+    results = frame.select(cast.alias(str(at)) for at, (_, _, cast) in enumerate(asked))
+    casts: dict[Field, Cast] = {field: {} for field in cells}
+    for (field, key, _), result in zip(asked, results.get_columns(), strict=True):
+        casts[field][key] = result
+    return casts
+
+
+def _ahead(blocks: Iterator[Block]) -> Generator[Block, None, None]:
+    """Read the next block while this one is worked on."""
+    with ThreadPoolExecutor(1) as pool:
+        block = next(blocks, None)
+        while block:
+            coming = pool.submit(next, blocks, None)
+            yield block
+            block = coming.result()

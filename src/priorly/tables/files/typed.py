@@ -1,0 +1,68 @@
+"""Formats whose columns have types: Parquet, Arrow and JSON Lines."""
+
+import json
+from collections.abc import Callable, Iterator
+from io import BytesIO
+
+import polars as pl
+
+from priorly.tables.files import blocks
+from priorly.tables.files.blocks import Block, Origin, Source, numbered
+
+
+def open_scan(scan: pl.LazyFrame, name: str) -> Source:
+    """A columnar file, a slice at a time."""
+    origin = Origin(name, "row", is_typed=True)
+    header = scan.collect_schema().names()
+    total = scan.select(pl.len()).collect().item()
+    height = max(min(blocks.BLOCK_ROWS, blocks.BLOCK_CELLS // max(len(header), 1)), 1)
+
+    def slices() -> Iterator[Block]:
+        for start in range(0, max(total, 1), height):
+            cells = _by_position(scan.slice(start, height).collect())
+            yield Block(cells, numbered(start + 1, cells.height), origin, (start + cells.height) / max(total, 1))
+
+    return Source(origin, header, None, slices())
+
+
+def open_json_lines(
+    survey: Iterator[bytes], chunks: Callable[[], Iterator[bytes]], name: str, done: Callable[[], float]
+) -> Source:
+    """One object a line. A key or a type may first appear on the last line, so the file is surveyed first."""
+    origin = Origin(name, "record")
+    shapes, line = [], 1
+    for chunk in filter(bytes.strip, survey):
+        try:
+            shapes.append(pl.read_ndjson(BytesIO(chunk), infer_schema_length=None).clear())
+        except pl.exceptions.PolarsError:
+            _refuse_bad_line(chunk, line, name)
+            raise
+        line += chunk.count(b"\n")
+    if not shapes:
+        raise ValueError(f"{name} is empty: it has no records.")
+    schema = pl.concat(shapes, how="diagonal_relaxed").schema
+
+    def records() -> Iterator[Block]:
+        first = 1
+        for chunk in filter(bytes.strip, chunks()):
+            cells = _by_position(pl.read_ndjson(BytesIO(chunk), schema=schema))
+            yield Block(cells, numbered(first, cells.height), origin, done())
+            first += cells.height
+
+    return Source(origin, schema.names(), None, records())
+
+
+def _refuse_bad_line(chunk: bytes, first: int, name: str) -> None:
+    for line, text in enumerate(chunk.split(b"\n"), first):
+        try:
+            is_record = not text.strip() or isinstance(json.loads(text), dict)
+        except (ValueError, RecursionError):
+            is_record = False
+        if not is_record:
+            raise ValueError(f"Line {line} of {name} is not a JSON object. JSON Lines has one whole object a line.")
+
+
+def _by_position(cells: pl.DataFrame) -> pl.DataFrame:
+    """Polars reads some names, such as * and ^a$, as patterns."""
+    cells.columns = [str(at) for at in range(cells.width)]
+    return cells
