@@ -32,6 +32,8 @@ class Request:
     numeric: Sequence[Name] = ()
     default_kind: str | None = None  # "number" or "category", for a model that takes only one kind
     keep: Sequence[Name] = ()
+    text: Sequence[Name] = ()  # free text, besides the columns that are recognised as such
+    takes_text: bool = False  # or else free text is left out
 
 
 @dataclass(frozen=True)

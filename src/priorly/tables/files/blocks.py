@@ -10,7 +10,6 @@ BLOCK_ROWS = 1 << 18
 BLOCK_CELLS = 1 << 22
 
 MOST_COLUMNS = 100_000
-MOST_LEVELS = 1_000_000
 LONGEST_CELL = 131_072  # characters, as in the csv module
 LONGEST_LINE = 64 << 20
 
@@ -23,8 +22,9 @@ class Origin:
 
     name: str
     unit: str = "line"
-    separator: str | None = None
+    separator: str = ""
     is_typed: bool = False  # a string is a word, whatever it looks like
+    is_laid_out: bool = True  # by a person, who may add empty rows and totals
 
     def place(self, line: int) -> str:
         return f"{self.unit} {line} of {self.name}"
@@ -55,6 +55,9 @@ class Block:
     def cell(self, column: pl.Series, row: int) -> Cell:
         return Cell(str(column[row]), self.lines[row], self.origin)
 
+    def first(self, column: pl.Series, flags: pl.Series) -> Cell:
+        return self.cell(column, flags.arg_true()[0])
+
     def where(self, kept: pl.Series) -> "Block":
         return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
 
@@ -79,15 +82,19 @@ def numbered(first: int, count: int) -> pl.Series:
     return pl.int_range(first, first + count, eager=True)
 
 
-def text_schema(width: int) -> dict[str, pl.DataType]:
-    return dict.fromkeys(map(str, range(width)), pl.String())
-
-
 def from_rows(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
-    """Rows of equal width as cells."""
+    """Rows of equal width as cells, with null for an empty one."""
     columns = zip(*rows, strict=True) if rows else [()] * width
-    return pl.DataFrame([pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)])
+    cells = pl.DataFrame([pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)])
+    return cells.select(pl.when(pl.all() != "").then(pl.all()))
 
 
-def is_blank(text: pl.Expr) -> pl.Expr:
-    return text.is_null() | (text.str.strip_chars(PADDING) == "")
+def is_blank(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars(PADDING).fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
+
+
+def may_have_blanks(cells: pl.Series) -> bool:
+    """A quick test, which most clean columns pass: no cell is null or starts with a space or a mark of that sort."""
+    if cells.has_nulls() or cells.dtype != pl.String:
+        return cells.has_nulls()
+    return ((cells < "!") | (cells > "\x7f")).any()

@@ -22,7 +22,9 @@ class Census:
         self._cells = 0
 
     def add(self, cells: Distinct) -> None:
-        values, counts = cells.values.cast(pl.String), cells.counts
+        texts = cells.values.cast(pl.String)
+        filled = texts.is_not_null() & (texts != "")
+        values, counts = texts.filter(filled), cells.counts[filled.to_numpy()]
         self._cells += int(counts.sum())
         while self._zeros or len(values) > SAMPLE_SIZE:
             sampled = self._is_sampled(values)

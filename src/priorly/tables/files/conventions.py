@@ -52,8 +52,9 @@ class Conventions:
         # Only where commas may be decimal marks is 1.234 in question, so clean files never pay for asking.
         self.is_wary = bool(origin.separator) and (decimal == COMMA or (origin.separator == ";" and not decimal))
 
-    def read(self, name: Name, block: Block, text: pl.Series, plain: pl.Series, lenient: bool) -> Readings:
-        """Read cells, given those that a plain cast could. If lenient, words are gaps."""
+    def read(self, name: Name, block: Block, text: pl.Series, lenient: bool) -> Readings:
+        """Read cells, by a plain cast as far as that goes. If lenient, words are gaps."""
+        plain = text.cast(pl.Float64, strict=False)
         possible = self.possible.get(name, self.allowed)
         rows = np.empty(0, int)
         questioned = self.is_wary and COMMA in possible

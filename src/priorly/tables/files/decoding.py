@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
 
 from priorly.tables.files import blocks
 from priorly.tables.files.blocks import LONGEST_LINE
@@ -39,7 +39,7 @@ def _as_utf8(stream: BufferedIOBase, encoding: str | None, name: str, notes: lis
     decoder = _decoder(encoding) if encoding else None
     mark = codecs.BOM_UTF8
     try:
-        while piece := stream.read(blocks.BLOCK_BYTES) + stream.readline(1 << 20):
+        while piece := _read_lines(stream):
             if not decoder and not piece.isascii():  # until then, every encoding that is guessed reads alike
                 encoding = _guess(piece)
                 decoder = _decoder(encoding)
@@ -53,6 +53,17 @@ def _as_utf8(stream: BufferedIOBase, encoding: str | None, name: str, notes: lis
         before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         problem = f"is not valid {encoding or 'text'}. Give the file's encoding with --encoding."
         raise Undecodable(before, problem) from None
+
+
+def _read_lines(stream: BufferedIOBase) -> bytes:
+    """A block's worth of bytes, and the rest of its last line unless that is very long."""
+    if not isinstance(stream, BufferedReader):
+        return stream.read(blocks.BLOCK_BYTES) + stream.readline(1 << 20)
+    start = stream.tell()  # looking ahead saves a copy, where going back costs nothing
+    stream.seek(start + blocks.BLOCK_BYTES)
+    size = blocks.BLOCK_BYTES + len(stream.readline(1 << 20))
+    stream.seek(start)
+    return stream.read(size)
 
 
 def _guess(piece: bytes) -> str:

@@ -19,11 +19,14 @@ def folded(name: Name) -> str:
     return " ".join(tidy(str(name)).casefold().split())
 
 
+def named_width(row: Sequence[str]) -> int:
+    """How far a row reaches, without its trailing blanks."""
+    return max((at + 1 for at, cell in enumerate(row) if tidy(cell)), default=0)
+
+
 def likeness(row: Sequence[str], wanted: frozenset[str]) -> tuple[int, int]:
     """How much a row looks like the header: the wanted names that it holds, and then its width."""
-    names = [folded(cell) for cell in row]
-    held = len(wanted.intersection(names))
-    width = max((at + 1 for at, name in enumerate(names) if name), default=0)
+    held, width = len(wanted.intersection(map(folded, row))), named_width(row)
     return held, min(width, 2) if held else width  # a title may be the target's name, but it stands alone
 
 

@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from enum import Enum
 
+import polars as pl
+
 from priorly.tables.files.census import Census
 from priorly.tables.files.notations import CODE, FLAG, MISSING, notations_of
+from priorly.tables.prose import is_free_text
 
 ALWAYS_ID = re.compile(r"id|uuid|guid|unnamed: \d+|__index_level_\d+__|row ?(names?|id)|\.\.\.\d+")
 ID = re.compile(r"(.* )?(id|uuid|guid|key|identifier|no|nr)|id .*|#|index|idx|row|obs|(row|case|record|serial) number")
@@ -25,7 +28,7 @@ class Kind(Enum):
     FAULTY = "numbers with a stray word"
     EMPTY = "it has no values"
     ID = "it looks like an index or an identifier"
-    TEXT = "it looks like free text"
+    TEXT = "it is free text, which this model does not take"
 
 
 def spaced(name: str) -> str:
@@ -55,12 +58,6 @@ def is_index(name: str, census: Census, span: float, rows: int) -> bool:
     return _names_an_id(name) or (filled >= 30 and values >= NEARLY_ALL * span and filled <= span <= rows)
 
 
-def is_free_text(sample: Counter[str], filled: int, values: int) -> bool:
-    """Sentences that seldom repeat. A survey's few long answers are categories."""
-    words = sum(count * len(text.split()) for text, count in sample.items())
-    return words >= 5 * sample.total() and (values == filled >= 5 or values > max(20, 0.3 * filled))
-
-
 def is_identifier(name: str, sample: Counter[str], filled: int, values: int) -> bool:
     """Words that tell rows or people apart. In a small table, real levels may well appear once each."""
     if 2 * sum(count for text, count in sample.items() if EMAIL.fullmatch(text)) > sample.total():
@@ -86,8 +83,10 @@ def kind_of_words(name: str, census: Census, has_codes: bool, may_be_numbers: bo
             return Kind.FAULTY
     if all_levels and not words and not has_codes and not _names_an_id(name):
         return Kind.CATEGORY
-    if is_free_text(sample, filled, values):
+    is_id = is_identifier(name, sample, filled, values)
+    # An address is as long as a sentence, but its column's name gives it away.
+    if not (is_id and _names_an_id(name)) and is_free_text(pl.Series(list(sample)), (filled, values)):
         return Kind.TEXT
-    if is_identifier(name, sample, filled, values):
+    if is_id:
         return Kind.ID
     return Kind.MIXED if may_be_numbers and mostly_numbers else Kind.CATEGORY

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from priorly.tables.files import DATE_ORDERS, DECIMAL_MARKS
+from priorly.tables.files.header import tidy
 
 POINT, COMMA = DECIMAL_MARKS
 DAY_FIRST, MONTH_FIRST = DATE_ORDERS
@@ -52,6 +53,12 @@ def notations_of(text: str) -> set[str]:
         return set()
     numbers = {notation for notation, pattern in NUMBERS.items() if re.match(pattern, text)}
     return numbers or (set(DATE_ORDERS) if re.match(DATE, text) and not re.match(NOT_A_DATE, text) else set())
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number, a date nor a gap, under any notation."""
+    text = tidy(cell)
+    return text.casefold().lstrip("+-") not in (*MISSING, "inf", "infinity") and not notations_of(text)
 
 
 def is_missing(text: pl.Series) -> pl.Series:

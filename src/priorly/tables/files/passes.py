@@ -1,13 +1,12 @@
 """Going through the files. A fit can start again when late rows change a decision; scoring must look ahead."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from typing import TypeVar
 
 from priorly.runtime.notes import note
 from priorly.tables.files import Batch, Files, Request
 from priorly.tables.files.conventions import Conventions
-from priorly.tables.files.fields import Numbers
 from priorly.tables.files.notations import COMMA
 from priorly.tables.files.reader import Reader, Step
 from priorly.tables.values import Name
@@ -24,7 +23,7 @@ class Revised(Exception):
 def fit(files: Files, request: Request, consume: Callable[[Iterator[Batch]], T]) -> T:
     reader = Reader(files, request, is_fitting=True)
     for attempt in range(MOST_PASSES):
-        with suppress(Revised), closing(_fitting_pass(reader, is_first=not attempt)) as batches:  # type: ignore[type-var]
+        with suppress(Revised), closing(_fitting_pass(reader, is_first=not attempt)) as batches:
             result = consume(batches)
             for _ in batches:  # rows that were not wanted still have their say
                 pass
@@ -32,7 +31,7 @@ def fit(files: Files, request: Request, consume: Callable[[Iterator[Batch]], T])
     raise ValueError("The data changed while it was being read. Try again once it is complete.")
 
 
-def _fitting_pass(reader: Reader, is_first: bool) -> Iterator[Batch]:
+def _fitting_pass(reader: Reader, is_first: bool) -> Generator[Batch, None, None]:
     notes: dict[str, None] = {}
     used: dict[tuple[Conventions, Name], str | None] = {}
     stands = True
@@ -77,7 +76,7 @@ def score(files: Files, request: Request) -> Iterator[Batch]:
         conventions, was_wary = step.conventions, step.conventions.is_wary
         reader.observe(step)
         if conventions.is_wary != was_wary:
-            reader.observe(step, Numbers)
+            reader.observe(step, only_numbers=True)
         is_open = any(len(conventions.possible[name]) > 1 for name in conventions.doubts)
         if not has_looked_ahead and (is_open or (conventions.is_wary != was_wary and not step.is_first)):
             _look_ahead(reader, step)
@@ -91,14 +90,14 @@ def _look_ahead(reader: Reader, current: Step) -> None:
     while True:
         wary = [conventions for conventions in reader.conventions if conventions.is_wary]
         for step in reader.steps({}):
-            reader.observe(step, Numbers)
+            reader.observe(step, only_numbers=True)
         if wary == [conventions for conventions in reader.conventions if conventions.is_wary]:
             break
     conventions = current.conventions
     for name, choice in conventions.choices(reader.conventions).items():
         if choice == COMMA and conventions.doubts[name].line < current.block.lines[0]:  # scored with a decimal point
             raise conventions.ambiguity(name)
-    reader.observe(current, Numbers)
+    reader.observe(current, only_numbers=True)
 
 
 def _settled(conventions: Conventions, reader: Reader) -> dict[Name, str | None]:

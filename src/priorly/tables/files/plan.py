@@ -1,12 +1,14 @@
 """Which of a file's columns a request needs, and the field that reads each."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from priorly.runtime.notes import counted, listed, unknown
 from priorly.tables.files import Request
 from priorly.tables.files.blocks import Source
-from priorly.tables.files.fields import Category, Field, Inferred, Labels, Levels, Numbers, option
+from priorly.tables.files.fields import Category, Field, Labels, LeftOut, Levels, Numbers, Prose, option
 from priorly.tables.files.header import Header, folded
+from priorly.tables.files.inferred import Inferred
 from priorly.tables.files.kinds import Kind, is_always_id
 from priorly.tables.schema import Schema, missing_columns
 from priorly.tables.values import Name
@@ -23,9 +25,10 @@ class Plan:
 
     def __init__(self, request: Request, source: Source, is_fitting: bool, is_only_file: bool) -> None:
         self.request, self.first_file = request, source.origin.name
-        self.indexes: dict[int, str] = {}  # columns left out for their name alone, by place in the first file
         header = Header(source.header)
-        self.labels = [Labels(request.target)] if request.target is not None else []
+        self.labels: list[Field] = []
+        if request.target is not None:
+            self.labels = [Labels(request.target, folded(request.target) in map(folded, request.categorical))]
         self.weights = [] if request.weight is None else [Numbers(request.weight, "Weights are counts of rows.")]
         if request.schema:
             self.predictors = _of_schema(request.schema, is_fitting)
@@ -37,55 +40,55 @@ class Plan:
     def _infer(self, header: Header) -> list[Field]:
         request = self.request
         taken = _require(header, self._roles()) | _among(header, request.drop)
-        categorical, numeric = _require(header, request.categorical), _require(header, request.numeric)
-        if both := sorted(categorical & numeric):
-            raise ValueError(f"Column {header.names[both[0]]!r} is given as both --categorical and --numeric.")
-        fields: list[Field] = []
-        for at, name in enumerate(header.names):
-            if at in taken:
-                continue
-            if at in categorical or at in numeric:
-                fields.append(Category(name) if at in categorical else Numbers(name, None))
-            elif at in header.unnamed or is_always_id(name):
-                self.indexes[at] = name
-            else:
-                fields.append(Inferred(name, at == 0, request.default_kind))
-        return fields
+        named = {flag: _require(header, getattr(request, flag)) for flag in ("categorical", "numeric", "text")}
+        for one, other in combinations(named, 2):
+            if both := named[one] & named[other]:
+                raise ValueError(f"Column {header.names[min(both)]!r} is given as both --{one} and --{other}.")
 
-    def index_note(self, at: int) -> str:
-        name = self.indexes[at]
-        reason = "it has no name" if name == f"column {at + 1}" else Kind.ID.value
-        return f"Left out column {name!r}: {reason}. To keep it, give {option('numeric', name)} or --categorical."
+        def field(at: int, name: str) -> Field:
+            if at in named["categorical"]:
+                return Category(name)
+            if at in named["numeric"]:
+                return Numbers(name, None)
+            if at in named["text"]:
+                return Prose(name) if request.takes_text else LeftOut(name, Kind.TEXT.value)
+            if at in header.unnamed or is_always_id(name):
+                reason = "it has no name" if at in header.unnamed else Kind.ID.value
+                keep = f"{option('numeric', name)} or {option('categorical', name)}"
+                return LeftOut(name, f"{reason}. To keep it, give {keep}")
+            return Inferred(name, at == 0, request)
+
+        return [field(at, name) for at, name in enumerate(header.names) if at not in taken]
 
     def _roles(self) -> list[Name]:
         return [field.name for field in (*self.labels, *self.weights)]
 
-    def places(self, source: Source) -> tuple[list[int], list[int]]:
-        """Where this file has the fields, and the columns to keep."""
+    def places(self, source: Source) -> tuple[dict[Field, int], list[int]]:
+        """Where this file has the fields, and the columns to keep. It may lack a field that is left out."""
         header, schema = Header(source.header), self.request.schema
         _require(header, [*self._roles(), *self.request.keep], source)
-        roles, kept = ([_only(header, name, source) for name in names] for names in (self._roles(), self.request.keep))
-        names = [field.name for field in self.predictors]
-        missing = [name for name in names if not header.places(name)]
+        places: dict[Field, int] = {field: _only(header, field.name, source) for field in (*self.labels, *self.weights)}
+        kept = [_only(header, name, source) for name in self.request.keep]
+        absent = [field for field in self.predictors if not header.places(field.name)]
+        missing = [field.name for field in absent if not isinstance(field, LeftOut)]
         if schema and not schema.is_named and missing:
-            return [*self._by_position(header, {*roles, *kept}, source), *roles], kept
+            return places | self._by_position(header, {*places.values(), *kept}, source), kept
         if schema and missing:
             raise ValueError(f"{source.origin.name}: {missing_columns(missing, header.names)}")
-        places = [_only(header, name, source) for name in names if name not in missing]
-        if not schema:
-            others = self._others(header, {*places, *roles})
-            if odd := [*missing, *(header.names[at] for at in others if not is_always_id(header.names[at]))]:
-                raise ValueError(
-                    f"{self.first_file} and {source.origin.name} have different columns: only one has {listed(odd)}. "
-                    f"Leave such a column out, as with {option('drop', odd[0])}."
-                )
-        return [*places, *roles], kept
+        places |= {field: _only(header, field.name, source) for field in self.predictors if field not in absent}
+        others = [] if schema else [header.names[at] for at in self._others(header, set(places.values()))]
+        if odd := [*missing, *(name for name in others if not is_always_id(name))]:
+            raise ValueError(
+                f"{self.first_file} and {source.origin.name} have different columns: only one has {listed(odd)}. "
+                f"Leave such a column out, as with {option('drop', odd[0])}."
+            )
+        return places, kept
 
     def _others(self, header: Header, taken: set[int]) -> list[int]:
         taken = taken | header.unnamed | _among(header, self.request.drop)
         return [at for at in range(len(header.names)) if at not in taken]
 
-    def _by_position(self, header: Header, taken: set[int], source: Source) -> list[int]:
+    def _by_position(self, header: Header, taken: set[int], source: Source) -> dict[Field, int]:
         places = self._others(header, taken)
         if len(places) != len(self.predictors):
             raise ValueError(
@@ -93,16 +96,19 @@ class Plan:
                 f"position, but {source.origin.name} has {listed(header.names[at] for at in places)}. "
                 "Set the others aside with --keep."
             )
-        return places
+        return dict(zip(self.predictors, places, strict=True))
 
 
 def _of_schema(schema: Schema, is_fitting: bool) -> list[Field]:
     category = Category if is_fitting else Levels
     advice = "The model was fitted on numbers there. Correct the cell, or leave it empty."
-    return [
-        category(name, schema.levels[at]) if at in schema.levels else Numbers(name, advice)
-        for at, name in enumerate(schema.names)
-    ]
+
+    def field(at: int, name: Name) -> Field:
+        if at in schema.texts:
+            return Prose(name)
+        return category(name, schema.levels[at]) if at in schema.levels else Numbers(name, advice)
+
+    return [field(at, name) for at, name in enumerate(schema.names)]
 
 
 def _among(header: Header, names: Iterable[Name]) -> set[int]:

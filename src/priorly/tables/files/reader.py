@@ -1,24 +1,24 @@
 """One request on one set of files: from blocks of cells to batches."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Generator
 
 import polars as pl
 
 from priorly.runtime.notes import counted
+from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column
 from priorly.tables.files import Batch, Files, Request
-from priorly.tables.files.blocks import Block, Source, is_blank
+from priorly.tables.files.blocks import Block, Source, is_blank, may_have_blanks
 from priorly.tables.files.conventions import Conventions
-from priorly.tables.files.fields import Cast, Field, option
+from priorly.tables.files.fields import Field, LeftOut, Numbers, option
 from priorly.tables.files.paths import expand
 from priorly.tables.files.plan import Plan, header_names
 from priorly.tables.files.rows import totals_row, without_empty_rows
 from priorly.tables.files.sources import open_source
-from priorly.tables.table import Frame
+from priorly.tables.table import ROWS_WORTH_THREADS, Frame
 from priorly.tables.values import Name
 
 
@@ -27,7 +27,7 @@ class Step:
     """A block, with all that is needed to read it."""
 
     block: Block
-    places: list[int]  # of the plan's fields
+    places: dict[Field, int]
     kept: list[int]
     conventions: Conventions
     is_first: bool  # of its file
@@ -55,8 +55,6 @@ class Reader:
                     self.conventions.append(Conventions(source.origin, self.files.decimal, self.files.dates))
                 places, kept = self.plan.places(source)
                 for count, block in enumerate(self._data_rows(blocks, source, notes)):
-                    if not number:
-                        self._note_indexes(block, notes)
                     yield Step(block, places, kept, self.conventions[number], not count)
                     if self.files.progress:
                         self.files.progress(before + int(block.done * sizes[number]), total)
@@ -75,33 +73,27 @@ class Reader:
         if empty and not self.plan.labels:  # predictions will not line up with these rows
             notes[f"Passed over {counted(empty, 'empty row')} in {source.origin.name}."] = None
 
-    def _note_indexes(self, block: Block, notes: dict[str, None]) -> None:
-        for at in self.plan.indexes:
-            cells = block.cells.to_series(at)
-            if self.plan.index_note(at) not in notes and (
-                cells.dtype != pl.String or not cells.to_frame().select(is_blank(pl.first()).all()).item()
-            ):
-                notes[self.plan.index_note(at)] = None
-
-    def observe(self, step: Step, only: type[Field] = Field) -> None:  # type: ignore[type-abstract]
+    def observe(self, step: Step, only_numbers: bool = False) -> None:
         """Show a block to the fields."""
-        block, columns = step.block, step.block.cells.get_columns()
-        pairs = zip(self.plan.fields, step.places, strict=True)
-        cells = {field: _flat(columns[at], field.name) for field, at in pairs if isinstance(field, only)}
-        if self.is_fitting and self.plan.labels:
-            self._blank_unlabelled(cells)
-        casts = _cast(cells, block)
-        for field, column in cells.items():
-            field.observe(column, casts[field], block, step.conventions)
+        columns, unlabelled = step.block.cells.get_columns(), self._unlabelled(step)
 
-    def _blank_unlabelled(self, cells: dict[Field, pl.Series]) -> None:
-        """Rows without a label, such as footnotes, have no say in what a column is."""
-        labels = cells[self.plan.labels[0]]
-        if labels.has_nulls() or (labels.dtype == pl.String and labels.min() is not None and str(labels.min()) < "!"):
-            blank = labels.to_frame().select(is_blank(pl.first().cast(pl.String))).to_series()
-            if blank.any():
-                for field, column in cells.items():
-                    cells[field] = column.zip_with(~blank, column.clear(1))
+        def show(field: Field) -> None:
+            cells = columns[step.places[field]]
+            if not isinstance(field, LeftOut):
+                cells = _flat(cells, field.name)
+            if unlabelled is not None:
+                cells = cells.zip_with(~unlabelled, cells.clear(1))
+            field.observe(cells, step.block, step.conventions)
+
+        fields = [field for field in step.places if isinstance(field, Numbers) or not only_numbers]
+        list(in_order(show, fields, None) if step.block.cells.height >= ROWS_WORTH_THREADS else map(show, fields))
+
+    def _unlabelled(self, step: Step) -> pl.Series | None:
+        """The rows without a label, such as footnotes, which have no say in what a column is."""
+        if not (self.is_fitting and self.plan.labels):
+            return None
+        labels = step.block.cells.to_series(step.places[self.plan.labels[0]])
+        return blank if may_have_blanks(labels) and (blank := is_blank(labels)).any() else None
 
     def batch(self, step: Step, notations: dict[Name, str | None]) -> Batch:
         """The block last observed."""
@@ -119,18 +111,6 @@ def _flat(cells: pl.Series, name: Name) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         raise ValueError(f"Column {name!r} holds lists, records or bytes. Leave it out with {option('drop', name)}.")
     return cells.cast(pl.String) if isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Null) else cells
-
-
-def _cast(cells: dict[Field, pl.Series], block: Block) -> dict[Field, Cast]:
-    """Run the casts that the fields ask for, in one query so that they share the cores."""
-    text = {field: column for field, column in cells.items() if column.dtype == pl.String}
-    asked = [(field, key, cast) for field, column in text.items() for key, cast in field.casts(column, block).items()]
-    frame = pl.DataFrame({column.name: column for column in text.values()})
-    results = frame.select(cast.alias(str(at)) for at, (_, _, cast) in enumerate(asked))
-    casts: dict[Field, Cast] = {field: {} for field in cells}
-    for (field, key, _), result in zip(asked, results.get_columns(), strict=True):
-        casts[field][key] = result
-    return casts
 
 
 def _ahead(blocks: Iterator[Block]) -> Generator[Block, None, None]:

@@ -12,7 +12,7 @@ from priorly.tables.files.blocks import Block, Origin, Source, numbered
 
 def open_scan(scan: pl.LazyFrame, name: str) -> Source:
     """A columnar file, a slice at a time."""
-    origin = Origin(name, "row", is_typed=True)
+    origin = Origin(name, "row", is_typed=True, is_laid_out=False)
     header = scan.collect_schema().names()
     total = scan.select(pl.len()).collect().item()
     height = max(min(blocks.BLOCK_ROWS, blocks.BLOCK_CELLS // max(len(header), 1)), 1)
@@ -29,7 +29,7 @@ def open_json_lines(
     survey: Iterator[bytes], chunks: Callable[[], Iterator[bytes]], name: str, done: Callable[[], float]
 ) -> Source:
     """One object a line. A key or a type may first appear on the last line, so the file is surveyed first."""
-    origin = Origin(name, "record")
+    origin = Origin(name, "record", is_laid_out=False)
     shapes, line = [], 1
     for chunk in filter(bytes.strip, survey):
         try:

@@ -9,51 +9,46 @@ import numpy as np
 import polars as pl
 
 from priorly.runtime.arrays import Ints
-from priorly.tables.columns import Words, as_column
+from priorly.tables.columns import as_column, as_words
 from priorly.tables.files.header import tidy
+from priorly.tables.hashing import factorize
 from priorly.tables.values import Value, positions, spelling
 
-WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")  # how pandas writes whole numbers in a column with a gap
 
 
 @dataclass(frozen=True)
 class Distinct:
-    """Cell i is `values[codes[i]]`; a code past the end is a gap."""
+    """Cell i is `values[codes[i]]`, which may be null."""
 
     codes: Ints
     values: pl.Series
     counts: Ints
 
+    @classmethod
+    def of(cls, cells: pl.Series) -> "Distinct":
+        codes, first = factorize(cells.hash().to_numpy().view(np.int64)[:, None])
+        return cls(codes[:, 0], cells.gather(first), np.bincount(codes[:, 0]))
+
     def listed(self) -> list[Value | None]:
         """The values as Python's own, tidied, with None for a blank."""
         if self.values.dtype == pl.String:
-            return [tidy(value) or None for value in self.values.to_list()]
-        column = as_column(self.values)
-        return [column.values[code] for code in column.codes] if isinstance(column, Words) else column.tolist()
-
-
-def coded(text: pl.Expr) -> pl.Expr:
-    """Categories of their own keep the codes small, and are freed with the block."""
-    return text.cast(pl.Categorical(pl.Categories.random()))
-
-
-def distinct(cells: pl.Series, categorical: pl.Series | None = None) -> Distinct:
-    """The distinct values of any flat column. `categorical` is the column after `coded`, if that is at hand."""
-    if cells.dtype == pl.String:
-        if categorical is None:
-            categorical = cells.to_frame().select(coded(pl.first())).to_series()
-        assert isinstance(categorical.dtype, pl.Categorical)
-        values, codes = categorical.dtype.categories.to_series(), categorical.to_physical()
-    else:
-        cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
-        values, codes = cells.drop_nulls().unique().sort(), cells.rank("dense") - 1
-    array = (codes.fill_null(len(values)) if codes.has_nulls() else codes).to_numpy().view(np.int32)
-    return Distinct(array, values, np.bincount(array, minlength=len(values))[: len(values)])
+            return [tidy(value or "") or None for value in self.values.to_list()]
+        words = as_words(as_column(self.values))
+        return [words.values[code] for code in words.codes]
 
 
 def respelled(values: list[Value | None], levels: Sequence[Value]) -> list[Value | None]:
     """The values, in the spelling of a model's levels where they have one."""
-    return [levels[at] if at >= 0 else value for value, at in zip(values, positions(values, levels), strict=True)]
+    found = positions(values, levels)
+    floats = {
+        at: whole[1]
+        for at, value in enumerate(values)
+        if found[at] < 0 and (whole := WHOLE_AS_FLOAT.fullmatch(str(value)))
+    }
+    for at, position in zip(floats, positions(floats.values(), levels) if floats else (), strict=True):
+        found[at] = position
+    return [levels[at] if at >= 0 else value for value, at in zip(values, found, strict=True)]
 
 
 class Vocabulary:

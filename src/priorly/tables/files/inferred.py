@@ -1,0 +1,144 @@
+"""The reader of a predictor whose kind the rows must show."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from priorly.runtime.arrays import Floats
+from priorly.tables.columns import EXACT_INTEGERS, Column
+from priorly.tables.files import DECIMAL_MARKS, Request
+from priorly.tables.files.blocks import PADDING, Block, Cell
+from priorly.tables.files.census import Census
+from priorly.tables.files.conventions import Conventions, Readings, Unreadable
+from priorly.tables.files.fields import Category, Field, Numbers, Prose, fault, left_out, option
+from priorly.tables.files.header import tidy
+from priorly.tables.files.kinds import Kind, is_index, kind_of_words, may_be_index
+from priorly.tables.files.notations import CODE, FLAG, is_word, notations_of
+from priorly.tables.files.words import Distinct
+
+
+class Inferred(Field):
+    """The column is taken for numbers until a cell says otherwise.
+
+    Its kind is guessed from the first block, and judged from all of them at the end of each pass.
+    """
+
+    def __init__(self, name: str, is_first: bool, request: Request) -> None:
+        super().__init__(name)
+        self._default_kind = request.default_kind
+        self._numbers, self._category, self._prose = Numbers(name, "A word is a fault."), Category(name), Prose(name)
+        self._givers: dict[Kind | None, Field] = {
+            Kind.NUMBER: self._numbers,
+            Kind.CATEGORY: self._category,
+            Kind.MIXED: self._category,
+            **({Kind.TEXT: self._prose} if request.takes_text else {}),
+        }
+        self._kind: Kind | None = None
+        self._may_be_index = may_be_index(name, is_first)
+        self._is_declared = request.default_kind == "category"
+        self._holds_numbers = not self._is_declared
+        self._word: Cell | None = None  # the cell that ruled numbers out
+        self._start_pass()
+
+    def _start_pass(self) -> None:
+        self._census = Census()
+        self._is_whole_pass = True  # the census has seen every block
+        self._rows, self._low, self._high = 0, np.nan, np.nan
+        self._infinity: ValueError | None = None  # raised only if no later word makes 'inf' a level
+
+    def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
+        if self._holds_numbers:
+            try:
+                self._observe_numbers(cells, block, conventions)
+            except Unreadable as error:
+                self._holds_numbers, self._word, self._kind = False, error.cell, None
+                self._census, self._is_whole_pass = Census(), not self._rows
+                self.is_revised |= self._rows > 0
+        if not self._holds_numbers:
+            conventions.forget(self.name)
+            self._is_declared |= block.origin.is_typed or cells.dtype == pl.Boolean
+            self._category.observe(cells, block, conventions)
+            self._census.add(self._category.cells)
+            if self._kind in (None, Kind.TEXT):
+                self._prose.observe(cells, block, conventions)
+        self._rows += len(cells)
+
+    def _observe_numbers(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
+        if cells.null_count() == len(cells):
+            self._numbers.readings = Readings(np.full(len(cells), np.nan))
+            return
+        is_text = cells.dtype == pl.String
+        if is_text and (block.origin.is_typed or is_word(cells[0] or "")):  # most columns of words start with one
+            raise Unreadable(block.first(cells, cells.is_not_null()))
+        self._numbers.read(cells, block, conventions)
+        numbers = self._numbers.column(None)
+        notations = conventions.possible.get(self.name, DECIMAL_MARKS)
+        if (notations == [FLAG] or cells.dtype == pl.Boolean) and self._default_kind != "number":
+            raise Unreadable(block.cell(cells, int(np.isnan(numbers).argmin())))
+        self._low, self._high = np.fmin.reduce(numbers, initial=self._low), np.fmax.reduce(numbers, initial=self._high)
+        if is_text:
+            self._refuse_codes(cells, block)
+        if np.isinf([self._low, self._high]).any():
+            self._infinity = self._infinity or self._numbers.infinity(cells, block)
+        self._may_be_index &= notations[0] in DECIMAL_MARKS and not cells.dtype.is_temporal()
+        if self._may_be_index:
+            self._count_whole(numbers)
+
+    def _refuse_codes(self, cells: pl.Series, block: Block) -> None:
+        # The pattern is slow, so it waits for a sign: a leading zero, a very large number, or padding.
+        is_plain = self._high < EXACT_INTEGERS and self._numbers.readings.numbers is None
+        if not is_plain or ((cells >= "00") & (cells < "0:")).any():
+            is_code = cells.str.strip_chars(PADDING).str.contains(CODE)
+            if is_code.any():
+                raise Unreadable(block.first(cells, is_code))
+
+    def _count_whole(self, numbers: Floats) -> None:
+        self._may_be_index = np.array_equal(numbers, np.floor(numbers), equal_nan=True)
+        if self._may_be_index:
+            self._census.add(Distinct.of(pl.Series(numbers, nan_to_null=True)))
+
+    def _judge(self) -> Kind:
+        name = str(self.name)
+        if not self._holds_numbers:
+            has_codes = bool(self._word and re.match(CODE, tidy(self._word.text)))
+            return kind_of_words(name, self._census, has_codes, not self._is_declared, self._default_kind == "category")
+        if np.isnan(self._low):
+            return Kind.EMPTY
+        span = float(self._high) - float(self._low) + 1
+        return Kind.ID if self._may_be_index and is_index(name, self._census, span, self._rows) else Kind.NUMBER
+
+    def column(self, notation: str | None) -> Column | None:
+        self._kind = self._kind or self._judge()
+        # No model is worth fitting until such a column is judged.
+        self.is_revised |= self._kind == Kind.FAULTY or (self._holds_numbers and self._infinity is not None)
+        giver = self._givers.get(self._kind)
+        return giver.column(notation) if giver else None
+
+    def conclude(self) -> list[str]:
+        guess, self._kind = self._kind, self._judge() if self._is_whole_pass else None
+        if self._kind == Kind.FAULTY and self._word:
+            raise self._stray(self._word)
+        if self._holds_numbers and self._infinity:
+            raise self._infinity
+        self.is_revised |= self._category.vocabulary.revise() or self._givers.get(guess) != self._givers.get(self._kind)
+        self._start_pass()
+        return self._notes()
+
+    def _notes(self) -> list[str]:
+        if self._kind == Kind.MIXED:
+            return [
+                f"Column {self.name!r} is read as a category, since not every cell is a plain number: {self._word}. "
+                f"To read it as numbers, give {option('numeric', self.name)}."
+            ]
+        if self._kind is None or self._kind in self._givers:
+            return []
+        keep = f" To keep it, give {option('numeric' if self._holds_numbers else 'categorical', self.name)}."
+        return [left_out(self.name, self._kind.value) + (keep if self._kind != Kind.EMPTY else "")]
+
+    def _stray(self, cell: Cell) -> ValueError:
+        gaps = "" if notations_of(tidy(cell.text)) else f"{option('numeric', self.name)} to read words as missing, "
+        return ValueError(
+            f"Column {self.name!r} holds numbers or dates, but {fault(cell)}. Correct it, or give {gaps}"
+            f"{option('categorical', self.name)} to read every value as a category, or {option('drop', self.name)}."
+        )

@@ -1,0 +1,142 @@
+"""Cutting delimited text into cells. Every cell stays text, so nothing is retyped on the way in."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from priorly.runtime.arrays import Array
+from priorly.runtime.notes import counted
+from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, from_rows, numbered
+from priorly.tables.files.decoding import Undecodable
+from priorly.tables.files.header import named_width, tidy
+
+QUOTE, LINE_FEED = b'"\n'
+_INSIDE = '((?:[^"]++|"")*+)'
+QUOTED = f'"{_INSIDE}"'
+STILL_OPEN = re.compile(rf' *+"{_INSIDE}\Z')
+
+Cut = tuple[pl.DataFrame, pl.Series, bytes]  # the cells, the line of each row, and the start of a row that goes on
+
+
+@cache
+def _cell_pattern(separator: str) -> re.Pattern[str]:
+    """A cell is quoted only if its quotes enclose all of it, so a stray quote swallows no other cell."""
+    return re.compile(f"(?: *+{QUOTED} *+|([^{separator}\n]*+))([{separator}\n])")
+
+
+def _cells(text: str, start: int, separator: str) -> Iterator[re.Match[str]]:
+    """The cells of one row, up to one past the limit."""
+    for cell in islice(_cell_pattern(separator).finditer(text, start), MOST_COLUMNS + 1):
+        yield cell
+        if cell[3] == "\n":
+            return
+
+
+def _content(cell: re.Match[str]) -> str:
+    return cell[2] if cell[1] is None else cell[1].replace('""', '"')
+
+
+def split(record: str, separator: str) -> list[str]:
+    """The cells of a row that ends in a line feed."""
+    return [_content(cell) for cell in _cells(record, 0, separator)]
+
+
+class Records:
+    """The rows below a header, which start on `line`."""
+
+    def __init__(self, header: list[str], origin: Origin, line: int) -> None:
+        self.origin, self.separator, self.line = origin, origin.separator, line
+        self.width, self.named_width = len(header), named_width(header)
+
+    def blocks(self, chunks: Iterator[bytes], done: Callable[[], float]) -> Iterator[Block]:
+        rest = b""
+        try:
+            for piece in chunks:
+                chunk = rest + piece
+                cells, lines, rest = self._strict(chunk) or self._tolerant(chunk, may_go_on=True)
+                yield Block(cells, lines, self.origin, done())
+        except Undecodable as error:
+            raise Undecodable(self.line - 1 + rest.count(b"\n") + error.lines, error.problem) from None
+        if rest:
+            yield Block(*self._tolerant(rest, may_go_on=False)[:2], self.origin)
+
+    def _strict(self, chunk: bytes) -> Cut | None:
+        """The fast way, for a chunk that is strictly CSV with no row too short or too long."""
+        data = np.frombuffer(chunk, np.uint8)
+        has_quotes = QUOTE in chunk
+        end, starts = self._quoted_rows(data) if has_quotes else (len(chunk), numbered(0, _count(data, "\n") + 1))
+        rows = len(starts) - 1
+        if not 0 < rows * self.width <= end:  # or Polars would pad many short rows to a great width
+            return None
+        schema = dict.fromkeys(map(str, range(self.width)), pl.String)
+        try:
+            cells = pl.read_csv(chunk[:end], has_header=False, separator=self.separator, schema=schema)
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+        if cells.height != rows:
+            return None
+        if cells.to_series(-1).has_nulls():  # as it has where Polars pads a short row in silence
+            outside = data[:end] * ~np.logical_xor.accumulate(data[:end] == QUOTE) if has_quotes else data
+            if _count(outside, self.separator) != rows * (self.width - 1):
+                return None
+        lines = starts + self.line
+        self.line = lines[-1]
+        return cells, lines[:-1], chunk[end:]
+
+    def _quoted_rows(self, data: Array) -> tuple[int, pl.Series]:
+        """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
+        quotes, feeds = np.flatnonzero(data == QUOTE), np.flatnonzero(data == LINE_FEED)
+        beside = np.concatenate([data.take(quotes[::2] - 1), data.take(quotes[1::2] + 1)])
+        is_strict = ((beside == ord(self.separator)) | (beside == LINE_FEED) | (beside == QUOTE)).all()
+        last_lines = np.flatnonzero(is_strict & (np.searchsorted(quotes, feeds) % 2 == 0))
+        return int(feeds[last_lines].max(initial=-1)) + 1, pl.Series(np.append(0, last_lines + 1))
+
+    def _tolerant(self, chunk: bytes, may_go_on: bool) -> Cut:
+        """Go row by row, to pass over empty lines and stray quotes, or to name the line that is at fault."""
+        text, start = chunk.decode(), 0
+        rows, lines = [], []
+        while start < len(text) and (found := self._row(text, start, may_go_on)):
+            row, end = found
+            if len(row) == self.width or self.width == 1 or tidy("".join(row)):
+                rows.append(row if len(row) == self.width else self._fitted(row))
+                lines.append(self.line)
+            self.line += text.count("\n", start, end)
+            start = end
+        return from_rows(rows, self.width), pl.Series(lines, dtype=pl.Int64), text[start:].encode()
+
+    def _row(self, text: str, start: int, may_go_on: bool) -> tuple[list[str], int] | None:
+        """A row's cells and its end, or None if it goes on in the next chunk."""
+        line = text[start : text.index("\n", start)]
+        if '"' not in line:
+            return line.split(self.separator, MOST_COLUMNS), start + len(line) + 1
+        cells = list(_cells(text, start, self.separator))
+        for cell in cells:
+            if cell[2] and cell[2].lstrip(" ").startswith('"'):
+                if may_go_on and len(text) - cell.start() <= 2 * LONGEST_CELL and STILL_OPEN.match(text, cell.start()):
+                    return None
+                if cell[2].count('"') == 1 and self.separator != "\t":  # between tabs, many programs never quote
+                    raise self._fault("opens a quote that is not closed at the end of its cell. Close it or remove it.")
+        return [_content(cell) for cell in cells], cells[-1].end()
+
+    def _fitted(self, row: list[str]) -> list[str]:
+        """The row at the header's width, if only trailing separators differ."""
+        if tidy("".join(row[self.width :])) or len(row) > MOST_COLUMNS:
+            advice = f"If a cell holds {self.separator!r}, put it in quotes."
+        elif len(row) < self.named_width:
+            advice = "Complete the line, or remove it."
+        else:
+            return (row + [""] * self.width)[: self.width]
+        raise self._fault(f"has {counted(len(row), 'cell')}, but the header has {self.width}. {advice}")
+
+    def _fault(self, problem: str) -> ValueError:
+        return ValueError(f"Line {self.line} of {self.origin.name} {problem}")
+
+
+def _count(data: Array, character: str) -> int:
+    """Several times as fast as bytes.count, in pieces that stay in the cache."""
+    pieces = np.array_split(data, 1 + (len(data) >> 18))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)

@@ -1,0 +1,99 @@
+"""Frames as the bytes of CSV, Parquet or Excel."""
+
+import gzip
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+import polars as pl
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_576, 16_384, 32_767
+
+FORMULA = r"^(?:[\t\r]|[\s\x00]*[-+=@＝＋－＠])"
+HARMLESS = r"^\s*(?:[-+]+|[-+][$€£]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)? ?[%€]?)\s*$"  # a sign alone, or a number
+CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def write_text(frames: Iterable[pl.DataFrame], stream: IO[bytes] | gzip.GzipFile, separator: str, shown: bool) -> None:
+    for number, frame in enumerate(frames):
+        header = [] if number else [pl.DataFrame([frame.columns], orient="row")]
+        for part in *header, _flat(frame):
+            text = BytesIO()  # through Python's own stream, a closed pipe or a full disk raises its usual error
+            part.with_columns(_defused(pl.col(pl.String), shown)).write_csv(
+                text, include_header=False, separator=separator
+            )
+            stream.write(text.getbuffer())
+        stream.flush()
+
+
+def _defused(text: pl.Expr, shown: bool) -> pl.Expr:
+    """Text that neither a spreadsheet nor a terminal acts on."""
+    text = text.str.replace_all(CONTROL, "\ufffd") if shown else text
+    is_formula = text.str.contains(FORMULA) & ~text.str.contains(HARMLESS)
+    return pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Columns by position, with strings for whatever a cell of CSV or Excel cannot hold."""
+    return pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(frame.get_columns())])
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+
+
+def write_parquet(frames: Iterable[pl.DataFrame], stream: IO[bytes], path: str) -> None:
+    # Polars cannot append to Parquet, but it can stream many files into one, widening types where they differ.
+    with TemporaryDirectory(prefix="priorly-") as folder:
+        parts = []
+        for number, frame in enumerate(frames):
+            part, packed = Path(folder, f"{number}.parquet"), BytesIO()
+            frame.write_parquet(packed, compression="lz4", statistics=False)
+            part.write_bytes(packed.getbuffer())
+            parts.append(pl.scan_parquet(part, glob=False))
+        try:
+            pl.concat(parts or [pl.LazyFrame()], how="vertical_relaxed", parallel=False).sink_parquet(stream)
+        except pl.exceptions.PolarsError as error:
+            raise OSError(f"Could not write {path}: {error}") from None
+
+
+def write_excel(frames: Iterable[pl.DataFrame], stream: IO[bytes], path: str) -> None:
+    import xlsxwriter
+
+    with TemporaryDirectory(prefix="priorly-") as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True, "remove_timezone": True}
+        packed = BytesIO()
+        with xlsxwriter.Workbook(packed, {**options, "default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
+            sheet = book.add_worksheet()
+            for row, cells in enumerate(_excel_rows(frames, path)):
+                for column, cell in enumerate(cells):
+                    # A cell that is written as a string is never a formula, whatever it starts with.
+                    (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
+        stream.write(packed.getbuffer())
+
+
+def _excel_rows(frames: Iterable[pl.DataFrame], path: str) -> Iterator[tuple[object, ...]]:
+    header: tuple[str, ...] = ()
+    parts, rows = [], 1
+    for frame in frames:  # gathered first, so that too many are refused before the slow part
+        header, rows, part = tuple(frame.columns), rows + frame.height, _flat(frame)
+        longest = part.select(pl.max_horizontal(0, pl.col(pl.String).str.len_chars().max())).item()
+        for count, limit, what in (
+            (rows - 1, EXCEL_ROWS - 1, "rows"),
+            (frame.width, EXCEL_COLUMNS, "columns"),
+            (longest, EXCEL_CELL, "characters in a cell"),
+        ):
+            if count > limit:
+                raise ValueError(
+                    f"Excel holds at most {limit:,} {what}, and {path} needs more. Write .csv or .parquet."
+                )
+        parts.append(part)
+    yield header
+    for part in parts:
+        for cells in part.with_columns(pl.selectors.float().fill_nan(None)).iter_rows():
+            # Excel keeps 15 digits, so a longer identifier survives only as text.
+            yield tuple(str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else cell for cell in cells)
