@@ -145,6 +145,7 @@ SAVED = {
     "table.arrow": feather(),
     "table.arrows": arrow_stream(),
     "table.jsonl": JSON_LINES,
+    "python.jsonl": JSON_LINES.replace("null", "NaN"),
     "table.jsonl.gz": gzip.compress(JSON_LINES.encode()),
     "table.xlsx": workbook(Notes=[["About"]], Data=[["Survey"], [], *([None, *row] for row in ROWS)]),
 }
@@ -301,8 +302,15 @@ def test_a_model_that_takes_one_kind_gets_it(save):
 
 @pytest.mark.parametrize(
     ("name", "pattern"),
-    [("", "{}"), ("Unnamed: 0", "{}"), ("PassengerId", "{}"), ("contact", "p{}@example.org"), ("Name", "Ann Lee{}")]
-    + [("ticket", "T-{}"), ("address", "Flat {}, Old Mill Lane, Little Snoring")],
+    [
+        ("", "{}"),
+        ("Unnamed: 0", "{}"),
+        ("PassengerId", "{}"),
+        ("contact", "p{}@example.org"),
+        ("Name", "Ann Lee{}"),
+        ("ticket", "T-{}"),
+        ("address", "Flat {}, Old Mill Lane, Little Snoring"),
+    ],
 )
 def test_identifiers_are_left_out_with_a_note(save, name, pattern):
     path = save(as_text([[name, "x", "y"], *([pattern.format(at), at, "a"] for at in range(60))]))
@@ -398,6 +406,9 @@ def test_a_stray_quote_swallows_no_row(save):
         ('Title\n\nx,y\n"1\n",a\n' + "1,a\n" * 200 + "2\n", "Line 206 "),
         ("x,y\n" + '"1","a\nb"\n' * 100 + "inf,a\n", "'x' holds infinity: line 202 "),
         ('x,y\n1,a\n2,"b\n' + "3,c\n" * 100, "Line 3 .* opens a quote"),
+        ("x,y\n\n" + "1,a\n\n" * 100 + "inf,a\n", "infinity: line 203 "),
+        ("x,y\n" + "," * 200_000 + "\n", "Line 2 .* more than 100,000 cells"),
+        (workbook(Data=[["x", "y"], *[[1, "a"]] * 30, ["#DIV/0!", "a"]]), "row 32 .*'#DIV/0!'"),
         ("x,x,y\n1,2,a\n", "'x' is repeated: line 1 .* columns 1 and 2.*--drop x"),
         ("x,why\n1,a\n", "no column 'y'"),
         (column(["2024-02-28"] * 30 + ["2024-02-30"]), "line 32 .*'2024-02-30'"),

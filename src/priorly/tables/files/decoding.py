@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
 
+import numpy as np
+
 from priorly.tables.files import blocks
 from priorly.tables.files.blocks import LONGEST_LINE
 
@@ -24,7 +26,7 @@ def chunks(stream: BufferedIOBase, encoding: str | None, name: str, notes: list[
         text, held = rest + piece, b""
         if b"\r" in text:
             text, held = (text[:-1], b"\r") if text.endswith(b"\r") else (text, b"")  # its line feed may follow
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            text = _with_line_feeds(text)
         end = len(text.rstrip(b"\n")) + 1 if text.endswith(b"\n\n") else text.rfind(b"\n") + 1
         rest = text[end:] + held
         if end:
@@ -33,6 +35,13 @@ def chunks(stream: BufferedIOBase, encoding: str | None, name: str, notes: list[
             raise Undecodable(0, f"is longer than the limit of {LONGEST_LINE >> 20} MB. Is this a table?")
     if last := rest.rstrip(b"\r\n"):
         yield last + b"\n"
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    data = np.frombuffer(text, np.uint8)
+    if (data.take(np.flatnonzero(data == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        return text.replace(b"\r", b"")  # several times as fast as looking for the pair
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _as_utf8(stream: BufferedIOBase, encoding: str | None, name: str, notes: list[str]) -> Iterator[bytes]:
@@ -45,7 +54,10 @@ def _as_utf8(stream: BufferedIOBase, encoding: str | None, name: str, notes: lis
                 decoder = _decoder(encoding)
                 if encoding.endswith("1252"):
                     notes.append(f"Read {name} as Windows-1252. If its letters look wrong, give --encoding.")
-            yield (decoder.decode(piece).encode() if decoder else piece).removeprefix(mark)
+            if decoder:
+                text = decoder.decode(piece)
+                piece = piece if encoding == "utf-8" else text.encode()
+            yield piece.removeprefix(mark)
             mark = b""
         if decoder:
             yield decoder.decode(b"", final=True).encode()

@@ -15,7 +15,6 @@ from priorly.tables.files.fields import Category, Field, Numbers, Prose, fault, 
 from priorly.tables.files.header import tidy
 from priorly.tables.files.kinds import Kind, is_index, kind_of_words, may_be_index
 from priorly.tables.files.notations import CODE, FLAG, is_word, notations_of
-from priorly.tables.files.words import Distinct
 
 
 class Inferred(Field):
@@ -58,11 +57,17 @@ class Inferred(Field):
         if not self._holds_numbers:
             conventions.forget(self.name)
             self._is_declared |= block.origin.is_typed or cells.dtype == pl.Boolean
-            self._category.observe(cells, block, conventions)
-            self._census.add(self._category.cells)
-            if self._kind in (None, Kind.TEXT):
-                self._prose.observe(cells, block, conventions)
+            self._observe_words(cells, block, conventions)
         self._rows += len(cells)
+
+    def _observe_words(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
+        if self._kind in (None, Kind.CATEGORY, Kind.MIXED):
+            self._category.observe(cells, block, conventions)
+            self._census.add(cells, self._category.cells)
+        else:
+            self._census.add(cells)
+        if self._kind in (None, Kind.TEXT):
+            self._prose.observe(cells, block, conventions)
 
     def _observe_numbers(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         if cells.null_count() == len(cells):
@@ -96,7 +101,7 @@ class Inferred(Field):
     def _count_whole(self, numbers: Floats) -> None:
         self._may_be_index = np.array_equal(numbers, np.floor(numbers), equal_nan=True)
         if self._may_be_index:
-            self._census.add(Distinct.of(pl.Series(numbers, nan_to_null=True)))
+            self._census.add(pl.Series(numbers, nan_to_null=True))
 
     def _judge(self) -> Kind:
         name = str(self.name)

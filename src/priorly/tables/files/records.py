@@ -56,7 +56,8 @@ class Records:
         rest = b""
         try:
             for piece in chunks:
-                chunk = rest + piece
+                chunk = (rest + piece).lstrip(b"\n" if self.width > 1 else b"")  # Polars miscounts such lines
+                self.line += len(rest) + len(piece) - len(chunk)
                 cells, lines, rest = self._strict(chunk) or self._tolerant(chunk, may_go_on=True)
                 yield Block(cells, lines, self.origin, done())
         except Undecodable as error:
@@ -69,23 +70,31 @@ class Records:
         data = np.frombuffer(chunk, np.uint8)
         has_quotes = QUOTE in chunk
         end, starts = self._quoted_rows(data) if has_quotes else (len(chunk), numbered(0, _count(data, "\n") + 1))
-        rows = len(starts) - 1
-        if not 0 < rows * self.width <= end:  # or Polars would pad many short rows to a great width
+        cells, lines = self._by_polars(chunk[:end], len(starts) - 1), (starts + self.line)[:-1]
+        if cells is None:
+            return None
+        # Polars pads a short row or an empty line in silence, which leaves a gap in the last column.
+        if self.width > 1 and cells.to_series(-1).has_nulls():
+            outside = data[:end] * ~np.logical_xor.accumulate(data[:end] == QUOTE) if has_quotes else data
+            is_row = np.diff(np.flatnonzero(outside == LINE_FEED), prepend=-1) > 1
+            if not is_row.all():
+                cells, lines = cells.filter(is_row), lines.filter(is_row)
+            if _count(outside, self.separator) != cells.height * (self.width - 1):
+                return None
+        self.line += starts[-1]
+        return cells, lines, chunk[end:]
+
+    def _by_polars(self, text: bytes, rows: int) -> pl.DataFrame | None:
+        # Polars would spend great memory on padding many short rows, or on sizing up a very wide one.
+        first_width = text.count(self.separator.encode(), 0, text.find(b"\n"))
+        if not 0 < rows * self.width <= len(text) or first_width > MOST_COLUMNS:
             return None
         schema = dict.fromkeys(map(str, range(self.width)), pl.String)
         try:
-            cells = pl.read_csv(chunk[:end], has_header=False, separator=self.separator, schema=schema)
+            cells = pl.read_csv(text, has_header=False, separator=self.separator, schema=schema)
         except (pl.exceptions.PolarsError, OSError):
             return None
-        if cells.height != rows:
-            return None
-        if cells.to_series(-1).has_nulls():  # as it has where Polars pads a short row in silence
-            outside = data[:end] * ~np.logical_xor.accumulate(data[:end] == QUOTE) if has_quotes else data
-            if _count(outside, self.separator) != rows * (self.width - 1):
-                return None
-        lines = starts + self.line
-        self.line = lines[-1]
-        return cells, lines[:-1], chunk[end:]
+        return cells if cells.height == rows else None
 
     def _quoted_rows(self, data: Array) -> tuple[int, pl.Series]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
@@ -130,7 +139,8 @@ class Records:
             advice = "Complete the line, or remove it."
         else:
             return (row + [""] * self.width)[: self.width]
-        raise self._fault(f"has {counted(len(row), 'cell')}, but the header has {self.width}. {advice}")
+        cells = counted(len(row), "cell") if len(row) <= MOST_COLUMNS else f"more than {MOST_COLUMNS:,} cells"
+        raise self._fault(f"has {cells}, but the header has {self.width}. {advice}")
 
     def _fault(self, problem: str) -> ValueError:
         return ValueError(f"Line {self.line} of {self.origin.name} {problem}")

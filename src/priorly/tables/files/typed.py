@@ -1,6 +1,7 @@
 """Formats whose columns have types: Parquet, Arrow and JSON Lines."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from io import BytesIO
 
@@ -8,6 +9,8 @@ import polars as pl
 
 from priorly.tables.files import blocks
 from priorly.tables.files.blocks import Block, Origin, Source, numbered
+
+STRING_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN')
 
 
 def open_scan(scan: pl.LazyFrame, name: str) -> Source:
@@ -33,7 +36,7 @@ def open_json_lines(
     shapes, line = [], 1
     for chunk in filter(bytes.strip, survey):
         try:
-            shapes.append(pl.read_ndjson(BytesIO(chunk), infer_schema_length=None).clear())
+            shapes.append(pl.read_ndjson(_standard(chunk), infer_schema_length=None).clear())
         except pl.exceptions.PolarsError:
             _refuse_bad_line(chunk, line, name)
             raise
@@ -45,17 +48,22 @@ def open_json_lines(
     def records() -> Iterator[Block]:
         first = 1
         for chunk in filter(bytes.strip, chunks()):
-            cells = _by_position(pl.read_ndjson(BytesIO(chunk), schema=schema))
+            cells = _by_position(pl.read_ndjson(_standard(chunk), schema=schema))
             yield Block(cells, numbered(first, cells.height), origin, done())
             first += cells.height
 
     return Source(origin, schema.names(), None, records())
 
 
+def _standard(chunk: bytes) -> BytesIO:
+    """Python writes a missing number as NaN, which is not JSON."""
+    return BytesIO(STRING_OR_NAN.sub(lambda match: match[1] or b"null", chunk) if b"NaN" in chunk else chunk)
+
+
 def _refuse_bad_line(chunk: bytes, first: int, name: str) -> None:
     for line, text in enumerate(chunk.split(b"\n"), first):
         try:
-            is_record = not text.strip() or isinstance(json.loads(text), dict)
+            is_record = not text.strip() or isinstance(json.load(_standard(text), parse_constant=int), dict)
         except (ValueError, RecursionError):
             is_record = False
         if not is_record:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import chain, islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from priorly.runtime.notes import listed, unknown
 from priorly.tables.files.blocks import Block, Origin, Source, from_rows, numbered
@@ -21,9 +21,9 @@ def open_workbook(path: Path, name: str, sheet: str | None, wanted: frozenset[st
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         titles = _titles(book, sheet)
-        scores = (_best_row(book.get_sheet_by_name(title), wanted) for title in titles)
+        scores = (_best_row(_sheet(book, title), wanted) for title in titles)
         title = titles[find_header(scores, wanted) or 0] if len(titles) > 1 else titles[0]
-        cells = book.get_sheet_by_name(title)
+        cells = _sheet(book, title)
     except (CalamineError, IndexError) as error:
         raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
     rows = _rows(cells)
@@ -47,17 +47,23 @@ def _titles(book: CalamineWorkbook, sheet: str | None) -> list[str]:
     raise unknown("sheet", sheet, [entry.name for entry in sheets])
 
 
+def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
+    return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
 def _best_row(sheet: CalamineSheet, wanted: frozenset[str]) -> tuple[int, int]:
     return max((likeness(row, wanted) for row in islice(_rows(sheet), ROWS_SEARCHED)), default=(0, 0))
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    return ([_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
+    return ([_text(cell) for cell in row] for row in (sheet.iter_rows(preserve_errors=True) if sheet.height else ()))
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
+    if isinstance(cell, CellError):
+        return cell.value
     return written(cell / timedelta(days=1) if isinstance(cell, timedelta) else cell)
 
 
