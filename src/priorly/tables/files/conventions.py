@@ -55,16 +55,9 @@ class Conventions:
     def read(self, name: Name, block: Block, text: pl.Series, lenient: bool) -> Readings:
         """Read cells, by a plain cast as far as that goes. If lenient, words are gaps."""
         plain = text.cast(pl.Float64, strict=False)
+        numbers, rows = plain.to_numpy(), self._needing_notation(name, text, plain)
         possible = self.possible.get(name, self.allowed)
-        rows = np.empty(0, int)
-        questioned = self.is_wary and COMMA in possible
-        if questioned or plain.null_count() > text.null_count():
-            odd = plain.is_null() & text.is_not_null()
-            rows = (odd | text.str.contains(".", literal=True) if questioned else odd).arg_true().to_numpy()
-        numbers = plain.to_numpy()
-        if len(rows) + text.null_count() < len(text) and (
-            name not in self.possible or possible[0] not in DECIMAL_MARKS
-        ):
+        if not set(possible) <= set(DECIMAL_MARKS):  # a plain number rules out dates and flags
             is_plain = ~np.isnan(numbers)
             is_plain[rows] = False
             if is_plain.any():
@@ -80,6 +73,14 @@ class Conventions:
         if not len(rows):
             return Readings(numbers, skipped=count)
         return Readings(numbers, rows, self._parse(name, block, text, rows, cells, possible), count - len(rows))
+
+    def _needing_notation(self, name: Name, text: pl.Series, plain: pl.Series) -> Array:
+        """The rows that the plain cast could not read, or may have misread."""
+        is_questioned = self.is_wary and COMMA in self.possible.get(name, self.allowed)
+        if not is_questioned and plain.null_count() == text.null_count():
+            return np.empty(0, int)
+        odd = plain.is_null() & text.is_not_null()
+        return (odd | text.str.contains(".", literal=True) if is_questioned else odd).arg_true().to_numpy()
 
     def _parse(
         self, name: Name, block: Block, text: pl.Series, rows: Array, cells: pl.Series, possible: list[str]

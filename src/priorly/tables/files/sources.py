@@ -53,9 +53,8 @@ def _open(files: Files, path: Path, name: str, wanted: frozenset[str], stack: Ex
 
     def text() -> Iterator[bytes]:
         raw.seek(0)
-        return decoding.chunks(
-            gzip.GzipFile(fileobj=raw) if start.startswith(GZIP) else raw, files.encoding, name, notes
-        )
+        stream = gzip.GzipFile(fileobj=raw) if start.startswith(GZIP) else raw
+        return decoding.chunks(stream, files.encoding, name, notes)
 
     def done() -> float:
         return min(raw.tell() / size, 1)
