@@ -136,6 +136,7 @@ SAVED = {
     "empty-rows.csv": TEXT.replace("\nK", "\n\n,,,\n  \nK") + "\n\n",
     "empty-columns.csv": as_text([["", *row[:2], "", *row[2:], ""] for row in ROWS]),
     "trailing-separators.csv": TEXT.replace("no\n", "no,,\n"),
+    "joined.csv": as_text(ROWS[:3]) + "\ufeff" + as_text([ROWS[0], *ROWS[3:]]),
     "totals.csv": TEXT + "Total,1021231.75,7,\n",
     "cases.csv": TEXT.replace(",y\n", ",Y\n").replace("Zürich,,2,yes", "ZÜRICH,,2,Yes"),
     "decomposed.csv": unicodedata.normalize("NFD", TEXT),

@@ -58,7 +58,10 @@ class Block:
     def first(self, column: pl.Series, flags: pl.Series) -> Cell:
         return self.cell(column, flags.arg_true()[0])
 
-    def where(self, kept: pl.Series) -> "Block":
+    def without(self, lines: list[int]) -> "Block":
+        if not lines:
+            return self
+        kept = ~self.lines.is_in(lines)
         return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
 
     def pieces(self) -> Iterator["Block"]:
@@ -89,8 +92,12 @@ def from_rows(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
     return cells.select(pl.when(pl.all() != "").then(pl.all()))
 
 
+def stripped(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars(PADDING).fill_null("")
+
+
 def is_blank(cells: pl.Series) -> pl.Series:
-    return cells.str.strip_chars(PADDING).fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
+    return stripped(cells) == "" if cells.dtype == pl.String else cells.is_null()
 
 
 def may_have_blanks(cells: pl.Series) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 
 from priorly.runtime.arrays import Array, Floats
 from priorly.tables.files import DATE_ORDERS, DECIMAL_MARKS
-from priorly.tables.files.blocks import PADDING, Block, Cell, Origin
+from priorly.tables.files.blocks import Block, Cell, Origin, stripped
 from priorly.tables.files.notations import COMMA, FLAG, POINT, is_missing, notations_of, parse
 from priorly.tables.values import Name
 
@@ -64,7 +64,7 @@ class Conventions:
                 possible = self._narrow(name, possible, DECIMAL_MARKS, block.cell(text, int(is_plain.argmax())))
         if not len(rows):
             return Readings(numbers)
-        cells = text.gather(rows).str.strip_chars(PADDING)
+        cells = stripped(text.gather(rows))
         filled = ~is_missing(cells)
         count = int(filled.sum())
         if lenient:

@@ -8,7 +8,7 @@ import polars as pl
 from priorly.runtime.arrays import Floats
 from priorly.tables.columns import EXACT_INTEGERS, Column
 from priorly.tables.files import DECIMAL_MARKS, Request
-from priorly.tables.files.blocks import PADDING, Block, Cell
+from priorly.tables.files.blocks import Block, Cell, stripped
 from priorly.tables.files.census import Census
 from priorly.tables.files.conventions import Conventions, Readings, Unreadable
 from priorly.tables.files.fields import Category, Field, Numbers, Prose, fault, left_out, option
@@ -94,7 +94,7 @@ class Inferred(Field):
         # The pattern is slow, so it waits for a sign: a leading zero, a very large number, or padding.
         is_plain = self._high < EXACT_INTEGERS and self._numbers.readings.numbers is None
         if not is_plain or ((cells >= "00") & (cells < "0:")).any():
-            is_code = cells.str.strip_chars(PADDING).str.contains(CODE)
+            is_code = stripped(cells).str.contains(CODE)
             if is_code.any():
                 raise Unreadable(block.first(cells, is_code))
 

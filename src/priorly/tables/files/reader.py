@@ -7,16 +7,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from priorly.runtime.notes import counted
 from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column
 from priorly.tables.files import Batch, Files, Request
-from priorly.tables.files.blocks import Block, Source, is_blank, may_have_blanks
+from priorly.tables.files.blocks import Block, is_blank, may_have_blanks
 from priorly.tables.files.conventions import Conventions
 from priorly.tables.files.fields import Field, LeftOut, Numbers, option
 from priorly.tables.files.paths import expand
 from priorly.tables.files.plan import Plan, header_names
-from priorly.tables.files.rows import totals_row, without_empty_rows
+from priorly.tables.files.rows import data_rows
 from priorly.tables.files.sources import open_source
 from priorly.tables.table import ROWS_WORTH_THREADS, Frame
 from priorly.tables.values import Name
@@ -54,24 +53,12 @@ class Reader:
                 if number == len(self.conventions):
                     self.conventions.append(Conventions(source.origin, self.files.decimal, self.files.dates))
                 places, kept = self.plan.places(source)
-                for count, block in enumerate(self._data_rows(blocks, source, notes)):
+                for count, block in enumerate(data_rows(blocks, source, is_labelled=bool(self.plan.labels))):
                     yield Step(block, places, kept, self.conventions[number], not count)
                     if self.files.progress:
                         self.files.progress(before + int(block.done * sizes[number]), total)
                 notes.update(dict.fromkeys(source.notes))
             before += sizes[number]
-
-    def _data_rows(self, blocks: Iterator[Block], source: Source, notes: dict[str, None]) -> Iterator[Block]:
-        empty = 0
-        for whole in blocks:
-            block = without_empty_rows(whole)
-            empty += whole.cells.height - block.cells.height
-            if self.plan.labels and (line := totals_row(block)):
-                notes[f"Left out {source.origin.place(line)}: it is a row of totals."] = None
-                block = block.where(block.lines != line)
-            yield block
-        if empty and not self.plan.labels:  # predictions will not line up with these rows
-            notes[f"Passed over {counted(empty, 'empty row')} in {source.origin.name}."] = None
 
     def observe(self, step: Step, only_numbers: bool = False) -> None:
         """Show a block to the fields."""

@@ -1,31 +1,62 @@
-"""Rows that are not data: empty ones, and totals."""
+"""Rows that are not data: empty ones, repeats of the header, and totals."""
+
+from collections.abc import Iterator
 
 import polars as pl
 
-from priorly.tables.files.blocks import Block, is_blank, may_have_blanks, numbered
-from priorly.tables.files.header import folded, tidy
+from priorly.runtime.notes import counted
+from priorly.tables.files.blocks import PADDING, Block, Source, is_blank, may_have_blanks, stripped
+from priorly.tables.files.header import folded, named_width, tidy
 from priorly.tables.files.notations import notations_of
 
 TOTALS = ("total", "totals", "grand total", "sum")
 
 
-def without_empty_rows(block: Block) -> Block:
-    """In a table of one column, an empty row is a missing value. So it is in a typed file."""
-    if block.cells.width == 1 or not block.origin.is_laid_out or not may_have_blanks(block.cells.to_series(0)):
-        return block
-    empty = numbered(0, block.cells.height)
-    for cells in block.cells:
-        empty = empty.filter(is_blank(cells.gather(empty)))
-        if empty.is_empty():
-            return block
-    return block.where(pl.repeat(True, block.cells.height, eager=True).scatter(empty, False))
+def data_rows(blocks: Iterator[Block], source: Source, is_labelled: bool) -> Iterator[Block]:
+    """The blocks without such rows, which go into the source's notes."""
+    origin, empty, headers = source.origin, 0, 0
+    for block in blocks:
+        if origin.is_laid_out:
+            blank, repeated = _empty_rows(block), _header_rows(block, source.header)
+            block, empty, headers = block.without(blank + repeated), empty + len(blank), headers + len(repeated)
+            if is_labelled and (totals := _totals_rows(block)):
+                source.notes.append(f"Left out {origin.place(totals[0])}: it is a row of totals.")
+                block = block.without(totals)
+        yield block
+    if empty and not is_labelled:  # predictions will not line up with these rows
+        source.notes.append(f"Passed over {counted(empty, 'empty row')} in {origin.name}.")
+    if headers:
+        source.notes.append(f"Passed over {counted(headers, 'repeat')} of the header in {origin.name}.")
 
 
-def totals_row(block: Block) -> int | None:
-    """The line of the last row, if it alone starts with a word such as Total, and goes on with numbers."""
-    if block.done < 1 or block.cells.height < 3 or not block.origin.is_laid_out:
-        return None
+def _empty_rows(block: Block) -> list[int]:
+    """The lines that hold nothing. In a table of one column, such a line is a missing value."""
+    if block.cells.width == 1 or not may_have_blanks(block.cells.to_series(0)):
+        return []
+    return _lines_of(block, [""] * block.cells.width, is_blank(block.cells.to_series(0)))
+
+
+def _header_rows(block: Block, header: list[str]) -> list[int]:
+    """The lines that repeat the header, as where files were joined end to end."""
+    last = named_width(header) - 1  # the first cell may carry a byte-order mark
+    return _lines_of(block, header, block.cells.to_series(last) == header[last]) if last else []
+
+
+def _lines_of(block: Block, row: list[str], suspects: pl.Series) -> list[int]:
+    """Those of the suspects that have this row's cells."""
+    found = suspects.arg_true()
+    for cells, text in zip(block.cells, row, strict=True):
+        if found.is_empty():
+            return []
+        found = found.filter(stripped(cells.gather(found)) == text.strip(PADDING))
+    return block.lines.gather(found).to_list()
+
+
+def _totals_rows(block: Block) -> list[int]:
+    """The file's last line, if it alone starts with a word such as Total, and goes on with numbers."""
+    if block.done < 1 or block.cells.height < 3:
+        return []
     first, *rest = (tidy(cell or "") for cell in block.cells.row(-1))
     if folded(first).rstrip(":") not in TOTALS or not all(notations_of(cell) for cell in rest if cell):
-        return None
-    return block.lines[-1] if (block.cells.to_series(0) == block.cells[-1, 0]).sum() == 1 else None
+        return []
+    return [block.lines[-1]] if (block.cells.to_series(0) == block.cells[-1, 0]).sum() == 1 else []
