@@ -45,6 +45,8 @@ class Family(ABC):
 class Likelihood(ABC):
     """P(these columns | class). Its logarithm is `score` + `shared`, and also the sum of the terms of `split`."""
 
+    family_name: str = ""  # set by the recipe that estimates it
+
     def __init__(self, columns: Ints, tally: Tally) -> None:
         self.columns, self.schema, self.classes = columns, tally.schema, tally.classes.tolist()
         self.notes: list[str] = []

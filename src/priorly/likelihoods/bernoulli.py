@@ -11,7 +11,7 @@ from priorly.runtime.arrays import Array, Ints, log, ratio
 from priorly.summaries.tally import Tally
 from priorly.summaries.totals import Totals
 from priorly.tables.block import Block
-from priorly.tables.counts import Counts
+from priorly.tables.counts import Counts, DenseCounts
 from priorly.tables.values import Name
 
 
@@ -24,6 +24,9 @@ class Bernoulli(CountFamily):
 
     def read(self, block: Block) -> tuple[Counts, Counts | None]:
         counts, gaps = block.counts(self.columns)
+        if self.binarize is not None and self.binarize < 0:  # even the cells that are not stored count as 1
+            ones = (counts.dense() > self.binarize) & (True if gaps is None else gaps.dense() == 0)
+            return DenseCounts(ones.astype(np.float64), counts.width), gaps
         if self.binarize is not None:
             return counts.holding(counts.values > self.binarize), gaps
         if (other := (counts.values != 0) & (counts.values != 1)).any():

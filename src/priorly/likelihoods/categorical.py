@@ -25,13 +25,15 @@ class Categorical(Family):
     takes_categories = True
 
     alpha: float = 1.0
+    min_categories: int | list[int] | None = None
 
     def summarise(self, block: LabelledBlock) -> LevelCounts:
         offsets = block.schema.offsets(self.columns)
         return LevelCounts.of(block.codes(self.columns), offsets, block.labels, block.weights, block.n_classes)
 
     def estimate(self, summary: LevelCounts, tally: Tally) -> "Frequencies":
-        return Frequencies(self.columns, tally, summary, tally.schema.offsets(self.columns), self.alpha)
+        offsets = tally.schema.offsets(self.columns)
+        return Frequencies(self.columns, tally, summary, offsets, self.alpha, self.min_categories or 0)
 
 
 @kernel(lambda codes, offsets, table, out: codes.size * table.shape[1])

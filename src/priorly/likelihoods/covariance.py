@@ -70,7 +70,9 @@ class Span:
 
         correlation, deviations = correlations(covariance)
         width = len(covariance)
-        factor, pivots, rank, _ = lapack.dpstrf(correlation, tol=NO_VARIANCE) if width else (None, np.arange(0), 0, 0)
+        factor, pivots, rank, _ = (
+            lapack.dpstrf(correlation, tol=NO_VARIANCE) if width else (correlation, np.arange(0), 0, 0)
+        )
         null = np.empty((width, width - rank))
         if rank < width:
             slopes = solve_triangular(factor[:rank, :rank], factor[:rank, rank:])

@@ -120,6 +120,11 @@ class Normals(Likelihood):
         covariance[np.ix_(self.used, self.used)] = self.whitening(k).covariance
         return covariance
 
+    def principal_axes(self, k: int) -> tuple[Floats, Floats]:
+        """A class's variances along its principal axes, the largest first, and those axes as columns."""
+        variances, axes = np.linalg.eigh(self.covariance(k))
+        return np.maximum(variances[::-1], 0), axes[:, ::-1]
+
     def remark(self, row: Block, term: int) -> str:
         is_unseen = self.schema.is_category[self.columns[term]] and not row.codes(self.columns[[term]])[0, 0]
         return "never seen in training, so it is left out" if is_unseen else ""

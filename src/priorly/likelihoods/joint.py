@@ -88,7 +88,8 @@ class SortedCells:
         keys = np.column_stack([codes[first], labels[first]]).astype(">u4")  # big-endian, so bytes sort as numbers do
         order = np.argsort(keys.view(f"S{keys.strides[0]}")[:, 0])
         self.columns = np.ascontiguousarray(codes[first[order]].T)
-        self.labels, self.weights, self.n_classes = labels[first[order]], np.bincount(cell, weights)[order], n_classes
+        self.labels, self.n_classes = labels[first[order]], n_classes
+        self.weights = np.bincount(cell, weights).astype(np.float64)[order]
 
     def matches(self, queries: Ints) -> Floats:
         """queries x classes: the weight of the rows that match."""

@@ -1,6 +1,7 @@
 """The linear discriminant: all classes share one covariance."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,11 +42,20 @@ class SharedNormals(Normals):
     def __init__(self, family: Linear, scatter: Scatter, tally: Tally) -> None:
         super().__init__(family, scatter, tally)
         self.pooled = self.sound(family.regularised(self.raw_pooled, self.rows))
-        self.centre = tally.sizes.shares @ self.means
+        self._centre_on(tally.sizes.shares)
+
+    def _centre_on(self, shares: Floats) -> None:
+        self.centre = shares @ self.means
         self.offsets = self.means - self.centre
         whitened = self.offsets @ self.pooled.matrix
         self.slopes = whitened @ self.pooled.matrix.T
         self._intercepts = -(whitened**2).sum(axis=1) / 2
+
+    def centred_on(self, prior: Floats) -> "SharedNormals":
+        """The same likelihood, with `score` measured from the prior-weighted mean."""
+        other = copy(self)
+        other._centre_on(prior)
+        return other
 
     def whitening(self, k: int) -> Whitening:
         return self.pooled
@@ -86,11 +96,9 @@ class SharedNormals(Normals):
 
     def coefficients(self, prior: Floats) -> tuple[Floats, Floats]:
         """Slopes (classes x whole design) and intercepts of the scores, measured from the prior-weighted mean."""
-        centre = prior @ self.means
-        whitened = (self.means - centre) @ self.pooled.matrix
-        slopes = np.zeros(self.all_means.shape)
-        slopes[:, self.used] = whitened @ self.pooled.matrix.T
-        return slopes, -(whitened**2).sum(axis=1) / 2 - slopes[:, self.used] @ centre
+        own, slopes = self.centred_on(prior), np.zeros(self.all_means.shape)
+        slopes[:, self.used] = own.slopes
+        return slopes, own._intercepts - own.slopes @ own.centre
 
     def canonical(self, prior: Floats) -> Canonical:
         """Each direction's sign makes its largest standardised coefficient positive."""

@@ -8,6 +8,7 @@ import numpy as np
 from priorly.likelihoods.base import Family, Likelihood
 from priorly.results import Grid
 from priorly.runtime.arrays import Floats
+from priorly.summaries.base import Summary
 from priorly.summaries.tally import Tally
 from priorly.summaries.totals import Totals
 from priorly.tables.block import Block, LabelledBlock
@@ -16,7 +17,7 @@ from priorly.tables.counts import Counts
 
 @dataclass(frozen=True)
 class CountFamily(Family):
-    summary_type = Totals
+    summary_type: ClassVar[type[Summary]] = Totals
     keeps_sparse = True
     title: ClassVar[str]
 
@@ -26,7 +27,7 @@ class CountFamily(Family):
         """The counts, and the gaps."""
         return block.counts(self.columns, negative_is_error_of=self.title)
 
-    def summarise(self, block: LabelledBlock) -> Totals:
+    def summarise(self, block: LabelledBlock) -> Summary:
         return Totals.of(*self.read(block), block)
 
 

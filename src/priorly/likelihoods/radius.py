@@ -111,6 +111,6 @@ class Neighbours(CountedRows):
 
     def grids(self) -> Iterator[tuple[Name, Grid]]:
         family = self.family
-        rows = [["radius", self.radius], ["metric", family.metric], ["kernel", family.kernel]]
+        rows: list[list[object]] = [["radius", self.radius], ["metric", family.metric], ["kernel", family.kernel]]
         chosen = "The radius was chosen by leave-one-out log-loss." if family.radius == "auto" else ""
         yield "neighbourhood", Grid("Neighbourhood", ["setting", "value"], rows, chosen)

@@ -69,20 +69,20 @@ class Kernel(Generic[P, R]):
         self._spent = 0.0
         self._run: Callable[..., R] = self._interpret_or_compile
 
-    def __call__(self, *arguments: P.args, **_: P.kwargs) -> R:
+    def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         try:
-            return self._run(*arguments)
+            return self._run(*arguments, **named)
         except MemoryError:
             raise
         except Exception:
             # Kernels raise nothing themselves, so the cache is damaged or has nowhere to live.
             self._run = _compile(self.function, cache=False)
-            return self._run(*arguments)
+            return self._run(*arguments, **named)
 
     def _interpret_or_compile(self, *arguments: Any) -> R:
         self._spent += max(self._steps(*arguments), Policy.steps_per_call)
         if self._spent > INTERPRETED_STEPS:
-            self._run = _compile(self.function, cache=True)
+            self._run = cast(Callable[..., R], _compile(self.function, cache=True))
             return self._run(*arguments)
         with np.errstate(all="ignore"):
             return cast(Callable[..., R], self.function)(*arguments)

@@ -1,10 +1,13 @@
 """Telling the user things: notes, and the wording that messages share."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from types import FrameType
+
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Note(UserWarning):
@@ -39,3 +42,8 @@ def unknown(what: str, name: object, choices: Iterable[object]) -> ValueError:
     nearest = get_close_matches(str(name).casefold(), spelled, n=1)
     hint = f"Did you mean {spelled[nearest[0]]!r}?" if nearest else f"Choose from {listed(options, 20)}."
     return ValueError(f"There is no {what} {name!r}. {hint}")
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a user's text cannot steer the terminal."""
+    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

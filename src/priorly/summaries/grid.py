@@ -20,6 +20,6 @@ def finest_step(values: Floats, at_least: float, most_cells: int) -> float:
     distinct = np.unique(values[~np.isnan(values)])
 
     def is_coarse_enough(step: float) -> bool:
-        return step >= at_least and np.count_nonzero(np.diff(snapped(distinct, step))) < most_cells
+        return step >= at_least and int(np.count_nonzero(np.diff(snapped(distinct, step)))) < most_cells
 
     return at_least if is_coarse_enough(at_least) else float(STEPS[bisect_left(STEPS, True, key=is_coarse_enough)])

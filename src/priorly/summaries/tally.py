@@ -115,5 +115,5 @@ def _union_of_schemas(first: Tally, second: Tally) -> tuple[Schema, Ints | None]
         )
         for column in np.flatnonzero(is_category).tolist()
     }
-    schema = first.schema if levels == first.schema.levels else Schema(names, levels)
+    schema = first.schema if levels == first.schema.levels else Schema(names, levels, first.schema.texts)
     return schema, None if (order == np.arange(len(names))).all() else order

@@ -20,7 +20,7 @@ def count_values(values: Floats, labels: Ints, weights: Floats, n_classes: int) 
     counts = np.bincount(cells, weights, len(first) * n_classes).reshape(len(first), n_classes).astype(np.float64)
     distinct = values[first] + 0.0
     order = np.argsort(distinct)
-    order = order[~np.isnan(distinct[order]) & counts.any(axis=1)[order]]
+    order = order[~np.isnan(distinct[order]) & counts[order].any(axis=1)]
     return distinct[order], counts[order]
 
 

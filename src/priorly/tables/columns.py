@@ -27,7 +27,20 @@ class Words:
         return Words(self.codes[rows], self.values, self.declared)
 
 
-Column = Array | Words
+@dataclass(frozen=True)
+class Text:
+    """Free text, as a Polars series of strings."""
+
+    strings: Any
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def __getitem__(self, rows: Rows) -> "Text":
+        return Text(self.strings[rows])
+
+
+Column = Array | Words | Text
 
 
 def library_of(data: object) -> str:
@@ -38,7 +51,7 @@ def library_of(data: object) -> str:
 
 def as_column(data: Any) -> Column:
     """Read a list, a NumPy array, or a pandas, Polars or Arrow column."""
-    if isinstance(data, Words):
+    if isinstance(data, Words | Text):
         return data
     if isinstance(data, np.ndarray):
         return _from_numpy(data)
@@ -56,6 +69,8 @@ def as_words(column: Column) -> Words:
     """Any column as its distinct values."""
     if isinstance(column, Words):
         return column
+    if isinstance(column, Text):
+        return as_words(_from_polars(column.strings))
     codes, first = factorize(as_keys(column)[:, None])
     return Words(codes[:, 0], [value if value == value else None for value in column[first].tolist()])
 
@@ -116,7 +131,7 @@ def _from_polars(series: Any) -> Column:
         return _from_numpy(series.to_numpy())
     if (dtype.is_integer() or dtype == pl.Boolean) and not series.null_count():
         return series.to_numpy()
-    if dtype.is_integer() and -EXACT_INTEGERS < (series.min() or 0) and (series.max() or 0) < EXACT_INTEGERS:
+    if dtype.is_integer() and (series.min() or 0) > -EXACT_INTEGERS and (series.max() or 0) < EXACT_INTEGERS:
         return series.to_numpy()
     codes, first = factorize(series.hash().to_numpy().view(np.int64)[:, None])
     values = series.gather(first).to_list()

@@ -116,7 +116,7 @@ def _one_dimensional(values: Any, what: str) -> Any:
         values = np.array(values, object)
     elif not hasattr(values, "shape") and not hasattr(values, "__arrow_c_stream__"):
         values = np.asarray(values)
-    shape = getattr(values, "shape", (0,))
+    shape: Any = getattr(values, "shape", (0,))
     if len(shape) == 2 and shape[1] == 1:
         return np.asarray(values)[:, 0]
     if len(shape) != 1:

@@ -19,6 +19,7 @@ class Schema:
 
     names: Sequence[Name]  # a range, where columns are known by position alone
     levels: dict[int, list[Value]]  # by position, in rising order, for the categories
+    texts: tuple[int, ...] = ()  # the positions of free text, which summaries lay out among the numbers
     indexes: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # see `levels.level_index`
 
     @property
@@ -47,15 +48,15 @@ class Schema:
     def select(self, columns: Ints) -> "Schema":
         kept = columns.tolist()
         levels = {new: self.levels[old] for new, old in enumerate(kept) if old in self.levels}
-        return Schema([self.names[column] for column in kept], levels)
+        texts = tuple(new for new, old in enumerate(kept) if old in self.texts)
+        return Schema([self.names[column] for column in kept], levels, texts)
 
-    def conform(self, table: Table) -> Table:
+    def conform(self, table: Table, model: str = "this model") -> Table:
         """The table's columns in this schema's order: by name if both sides have names, or else by position."""
         if table.names is None or not self.is_named:
             if table.n_columns != len(self.names):
                 raise ValueError(
-                    f"X has {table.n_columns} features, but this model is expecting {len(self.names)} features "
-                    "as input."
+                    f"X has {table.n_columns} features, but {model} is expecting {len(self.names)} features as input."
                 )
             return table
         if table.names == self.names:
@@ -73,10 +74,19 @@ def missing_columns(missing: Sequence[Name], present: Sequence[Name]) -> ValueEr
     )
 
 
+class Position(int):
+    """A column given by its place, whatever the columns are called."""
+
+
 def find_columns(wanted: Iterable[object], names: Sequence[Name]) -> list[int]:
     """The positions of columns that a user named."""
     asked = list(wanted)
     found = positions(asked, names) if asked else []
+    by_place = bool(asked) and all(isinstance(name, str) for name in names)  # then a number can only mean a place
+    for at, name in enumerate(asked):
+        if isinstance(name, Position) or (by_place and type(name) is int and found[at] < 0):
+            assert isinstance(name, int)
+            found[at] = name if 0 <= name < len(names) else -1
     if -1 in found:
         raise unknown("column", asked[found.index(-1)], names)
     return found

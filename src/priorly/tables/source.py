@@ -97,6 +97,11 @@ class Labelled:
         name = self.y if _is_name(self.y) else getattr(self.y, "name", None)
         return name if isinstance(name, str | int) and name != "" else None
 
+    @property
+    def is_bare_array(self) -> bool:
+        """Whether nothing here is a file or a frame, in which a missing label is an everyday thing."""
+        return not _is_name(self.y) and not as_files(self.X) and as_table(self.X).names is None
+
     def read(self, kinds: Kinds, schema: Schema | None, consume: Callable[[Iterator[Examples]], T]) -> T:
         """Hand the examples to `consume`, which may be called again if a file's late rows change a column's kind."""
         if self.y is None:

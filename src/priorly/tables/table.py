@@ -9,7 +9,7 @@ import numpy as np
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
 from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import in_order
-from priorly.tables.columns import Column, Words, as_column, as_keys
+from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words
 from priorly.tables.values import Name, Value
 
 BLOCK_CELLS = 1 << 19  # 4 MB of numbers: within the cache, yet long beside the Python around it
@@ -152,6 +152,12 @@ class Frame(Table):
             self._is_read[position] = True
         return self._columns[position]
 
+    def _plain(self, position: int) -> Array | Words:
+        column = self.column(position)
+        if isinstance(column, Text):
+            column = self._columns[position] = as_words(column)
+        return column
+
     def load(self, n_jobs: int | None) -> None:
         if self.n_rows >= ROWS_WORTH_THREADS:
             list(in_order(self.column, [at for at, is_read in enumerate(self._is_read) if not is_read], n_jobs))
@@ -159,26 +165,26 @@ class Frame(Table):
     def stored(self, columns: Ints, rows: slice) -> Array:
         cells = np.empty((len(columns), rows.stop - rows.start))
         for target, position in zip(cells, columns.tolist(), strict=True):
-            column = self.column(position)
+            column = self._plain(position)
             target[:] = self._numbers_of(position)[column.codes[rows]] if isinstance(column, Words) else column[rows]
         return cells.T
 
     def keys(self, columns: Ints, rows: slice) -> Ints:
         keys = np.empty((len(columns), rows.stop - rows.start), np.int64)
         for target, position in zip(keys, columns.tolist(), strict=True):
-            column = self.column(position)
+            column = self._plain(position)
             target[:] = column.codes[rows] if isinstance(column, Words) else as_keys(column[rows])
         return _in_row_order(keys.T)
 
     def key_type(self, position: int) -> np.dtype[Any] | Words:
-        column = self.column(position)
+        column = self._plain(position)
         return column if isinstance(column, Words) else column.dtype
 
     def holds_categories(self, skip: Container[int] = ()) -> Flags:
         return np.array([at not in skip and self._is_category(at) for at in range(self.n_columns)], bool)
 
     def _is_category(self, position: int) -> bool:
-        column = self.column(position)
+        column = self._plain(position)
         if not isinstance(column, Words):
             return column.dtype == bool
         if column.declared:

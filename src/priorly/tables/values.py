@@ -42,7 +42,7 @@ def _days(moment: date | np.datetime64 | timedelta | np.timedelta64) -> float:
         return float(np.timedelta64(moment) / np.timedelta64(1, "D"))
     if getattr(moment, "tzinfo", None):
         return moment.timestamp() / 86400  # type: ignore[union-attr]
-    return _days(np.datetime64(moment, "us") - np.datetime64(0, "D"))
+    return _days(np.asarray(moment, "datetime64[us]")[()] - np.datetime64(0, "D"))
 
 
 def sorted_values(values: Iterable[Value]) -> list[Value]:

@@ -1,0 +1,1 @@
+"""Questions put to a fitted model. The answers are plain data."""

@@ -1,0 +1,34 @@
+"""The `priorly` command: arguments and messages. Commands import what they need, so `--help` loads nothing numeric."""
+
+import os
+import sys
+import warnings
+
+MISTAKE, INTERRUPTED = 2, 130
+
+
+def main() -> None:
+    from priorly.cli.app import build_app
+    from priorly.cli.messages import show_warning, tell
+    from priorly.runtime.notes import Note
+
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.simplefilter("default", Note)
+    warnings.showwarning = show_warning
+    try:
+        try:
+            build_app()(prog_name="priorly")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`; Python would complain again as it closes the stream
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except MemoryError:
+        tell("Error: there is not enough memory for this. Use fewer columns, or --model naive.")
+        sys.exit(MISTAKE)
+    except (OSError, ValueError) as error:
+        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
+        tell(f"Error: {named or error}")
+        sys.exit(MISTAKE)

@@ -1,0 +1,60 @@
+"""The command that shows what Priorly does, with no file of the user's."""
+
+from priorly.cli.messages import print_result
+
+GOLF = """\
+1. Bayes' rule by hand
+
+On 14 days someone noted the weather and whether they played golf (Quinlan, 1986).
+Will they play on a rainy, cool, humid and windy day?
+"""
+LOANS = """
+2. A table as it is: numbers, words and gaps
+
+These loans are made up. Nothing was encoded, imputed or scaled.
+"""
+APPLICANT = """
+Why does this applicant, whose income is unknown, get this answer?
+"""
+NEXT = """
+Now your own table:
+
+  priorly fit DATA.csv --target COLUMN -o model.priorly
+  priorly predict model.priorly NEW.csv
+  priorly explain model.priorly --data NEW.csv --row 1"""
+
+
+def demo() -> None:
+    """See Priorly work on two small tables. Needs no file and no network.
+
+    \b
+    Example:
+      priorly demo
+    """
+    from priorly.analysis.explanation import explain
+    from priorly.analysis.tables import overview, tables
+    from priorly.models.fitting import fit
+    from priorly.models.naive import Naive
+    from priorly.tables.examples import golf, made_up_loans
+    from priorly.tables.source import Labelled
+
+    print(GOLF)
+    model = fit(Naive(alpha=0), Labelled(golf(), "play"))
+    print_result(tables(model)["outlook"])
+    print()
+    print_result(explain(model, {"outlook": "rainy", "temperature": "cool", "humidity": "high", "wind": "windy"}))
+
+    print(LOANS)
+    model = fit(Naive(), Labelled(made_up_loans(), "status"))
+    print_result(overview(model))
+    print(APPLICANT)
+    applicant = {
+        "age": 27,
+        "years_in_job": 1,
+        "amount": 14000,
+        "home": "rent",
+        "contract": "temporary",
+        "arrears": "no",
+    }
+    print_result(explain(model, applicant))
+    print(NEXT)

@@ -1,0 +1,69 @@
+"""What commands print: results on standard output, and notes and progress on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from priorly.runtime.notes import printable
+
+if TYPE_CHECKING:
+    from priorly.results import Result
+
+SECONDS_BEFORE_PROGRESS = 1.0
+STEPS_PER_KERNEL_CALL = 50  # a command ends soon, so the number of calls is no reason to compile
+
+
+def tell(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"Note: {message}")
+
+
+def print_result(result: "Result", as_json: bool = False) -> None:
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        return
+    from priorly.render.terminal import show
+
+    show(result)
+
+
+def prepare_for_work() -> None:
+    from priorly.runtime.kernels import Policy
+
+    Policy.steps_per_call, Policy.on_compile = STEPS_PER_KERNEL_CALL, _announce_compiling
+
+
+@cache
+def _announce_compiling() -> None:
+    tell("Compiling the numeric loops for this machine. This takes a few seconds, and happens once.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """What to call with the bytes done and the bytes in all. A bar appears only for long work on a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar, start = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False), time.monotonic()
+    task = bar.add_task("Reading")
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if time.monotonic() - start > SECONDS_BEFORE_PROGRESS:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,46 @@
+"""The command that scores a table."""
+
+from typing import Annotated
+
+from typer import Option
+
+from priorly.cli.options import (
+    Data,
+    Deciding,
+    Jobs,
+    ModelFile,
+    Prior,
+    Reading,
+    Repeated,
+    TableOutput,
+    check_output,
+    priors,
+)
+
+
+def predict(
+    model_file: ModelFile,
+    data: Data,
+    deciding: Deciding,
+    reading: Reading,
+    output: TableOutput = None,
+    keep: Annotated[Repeated, Option(metavar="COL", help="Copy a column of the data to the output.")] = None,
+    prior: Prior = None,
+    jobs: Jobs = None,
+) -> None:
+    """Give each row a prediction, and a probability for each class.
+
+    \b
+    Examples:
+      priorly predict loans.priorly applicants.csv
+      priorly predict loans.priorly applicants.csv --keep id --threshold good=0.8 -o scored.xlsx
+    """
+    from priorly.analysis.scored import Scoring
+    from priorly.models import file
+    from priorly.tables.files.writing import write_table
+
+    model = file.load(model_file, jobs)
+    scoring = Scoring(model, deciding.rule(model.labels), priors(prior), keep or (), jobs)
+    with reading.files(data) as files:
+        check_output(output, [model_file, *files.resolved()])
+        write_table(scoring.frames(files), output)

@@ -1,0 +1,1 @@
+"""Who runs the blocks: threads on this machine, or a cluster."""

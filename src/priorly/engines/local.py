@@ -1,0 +1,110 @@
+"""Cutting a table into blocks and running them on this machine's threads."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from priorly.likelihoods.base import Family
+from priorly.runtime.arrays import Flags, Ints
+from priorly.runtime.memory import require_memory
+from priorly.runtime.notes import counted
+from priorly.runtime.threads import in_order, spans, thread_count
+from priorly.summaries.base import Layout, merge_all
+from priorly.summaries.sizes import Sizes
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block
+from priorly.tables.levels import find_levels, level_index
+from priorly.tables.schema import Schema
+from priorly.tables.source import Examples, Kinds
+from priorly.tables.table import BLOCK_CELLS, Sparse, Table
+
+CELLS_PER_SUMMARY_CELL = 4  # blocks are at least this much larger than their summaries, so merging costs little
+WORKING_COPIES = 4  # of a summary: one being made, one being merged, and what is estimated from it
+
+
+class Blueprint(Protocol):
+    """What an engine needs to know of a model."""
+
+    @property
+    def title(self) -> str: ...
+
+    def kinds(self) -> Kinds: ...
+
+    def families_of(self, schema: Schema) -> Mapping[str, Family]: ...
+
+    def plan(self, schema: Schema) -> dict[str, Ints]: ...
+
+
+def tally_of(examples: Examples, blueprint: Blueprint, known: Tally | None, n_jobs: int | None) -> Tally:
+    """Summarise a table. Its columns are matched to those of `known`, if that is given."""
+    if known is not None:
+        examples = replace(examples, table=known.schema.conform(examples.table, blueprint.title))
+    return summarise(examples, schema_of(examples, blueprint.kinds(), known, n_jobs), blueprint, n_jobs)
+
+
+def schema_of(examples: Examples, kinds: Kinds, known: Tally | None, n_jobs: int | None) -> Schema:
+    table = examples.table
+    if not table.n_columns:
+        raise ValueError(
+            f"The table has no column to predict from. Found 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum "
+            "of 1 is required."
+        )
+    table.load(n_jobs)
+    flags = kinds.categories(table) if known is None else _categories_as_before(table, kinds, known)
+    levels = find_levels(table, np.flatnonzero(flags), examples.counted(), n_jobs) if flags.any() else {}
+    if known is not None:
+        return Schema(known.schema.names, levels, known.schema.texts)
+    return Schema(range(table.n_columns) if table.names is None else table.names, levels)
+
+
+def _categories_as_before(table: Table, kinds: Kinds, known: Tally) -> Flags:
+    """A column that has had no value yet may still turn out to hold words."""
+    if kinds.default:
+        return known.schema.is_category
+    return known.schema.is_category | table.holds_categories(skip=set(np.flatnonzero(known.known()).tolist()))
+
+
+def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: int | None) -> Tally:
+    """The tally of a table that conforms to the schema."""
+    table, classes, families = examples.table, examples.labels.classes, blueprint.families_of(schema)
+    unlabelled = 0 if (gaps := examples.unlabelled()) is None else int(gaps.sum())
+    if not len(classes) or not table.n_rows:
+        return Tally(schema, classes, Sizes(np.zeros((3, len(classes)))), {}, blueprint.plan, unlabelled)
+    layouts = [(family, Layout.of(schema, family.columns, len(classes))) for family in families.values()]
+    sizes = [family.summary_size(layout, table.n_rows) for family, layout in layouts]
+    cells = max(BLOCK_CELLS, CELLS_PER_SUMMARY_CELL * sum(sizes))
+    blocks = spans(table.n_rows, int(cells / row_size(table, layouts)))
+    if cells > BLOCK_CELLS:
+        copies = WORKING_COPIES + (len(blocks) > 1) * (CELLS_PER_SUMMARY_CELL + 2) * thread_count(n_jobs)
+        what = f"{blueprint.title} on {counted(table.n_columns, 'column')} and {len(classes):,} classes"
+        require_memory(8 * copies * sum(sizes), what, layouts[sizes.index(max(sizes))][0].when_too_large)
+    index = level_index(table, schema) if schema.levels else None
+
+    def of_block(rows: slice) -> Tally:
+        block = examples.block(schema, index, rows)
+        summaries = {name: family.summarise(block) for name, family in families.items()}
+        return Tally(schema, classes, Sizes.of(block), summaries, blueprint.plan, 0 if rows.start else unlabelled)
+
+    return merge_all(in_order(of_block, blocks, n_jobs))
+
+
+def row_size(table: Table, layouts: Iterable[tuple[Family, Layout]]) -> float:
+    """About how many numbers a row of this table takes while it is worked on."""
+    stored = 1 + table.cells.nnz / table.n_rows if isinstance(table, Sparse) else None
+    return 1 + sum(
+        stored if stored and family.keeps_sparse and len(family.columns) == table.n_columns else family.row_size(layout)
+        for family, layout in layouts
+    )
+
+
+def for_each_block(table: Table, schema: Schema, size: int, task: Callable[[Block], None], n_jobs: int | None) -> None:
+    """Run a task on every block of `size` rows of a table that conforms to the schema."""
+    table.load(n_jobs)
+    index = level_index(table, schema) if schema.levels else None
+    if table.n_rows <= size:
+        task(Block(table, schema, index, slice(0, table.n_rows)))
+        return
+    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), spans(table.n_rows, size), n_jobs):
+        pass

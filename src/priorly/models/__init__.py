@@ -1,0 +1,1 @@
+"""Bayes' rule over likelihoods: one recipe a model, the fitted model, and its file."""

@@ -1,0 +1,189 @@
+"""A fitted model: a prior times likelihoods, all estimated from one tally."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from priorly.engines.local import for_each_block, row_size
+from priorly.likelihoods.posterior import measure_from_best, to_log_probabilities, to_probabilities
+from priorly.models.decisions import UNDECIDED, Rule
+from priorly.models.priors import read_priors
+from priorly.models.recipe import Recipe
+from priorly.runtime.arrays import Array, Floats, Ints, log
+from priorly.runtime.memory import require_memory
+from priorly.runtime.notes import counted, listed
+from priorly.summaries.tally import Tally
+from priorly.tables.block import Block
+from priorly.tables.files import Request
+from priorly.tables.memory import as_table
+from priorly.tables.source import as_files
+from priorly.tables.table import BLOCK_CELLS, Sparse, Table
+from priorly.tables.values import Name, Value
+
+Filler = Callable[[Block, Array], None]  # writes a block's rows of a result
+
+
+class Model:
+    """Never changes once made, so any number of threads can score with it."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        tally: Tally,
+        target: Name | None = None,
+        is_closed: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.recipe, self.tally, self.target = recipe, tally, target
+        self.is_closed = is_closed  # the classes were declared, so any other label is a mistake
+        completed = recipe.completed(tally)
+        self.schema, self.classes = completed.schema, tally.classes
+        self.labels: list[Value] = tally.classes.tolist()
+        self.prior = recipe.prior(tally)
+        self.log_prior = log(self.prior * recipe.prior_scale(self.prior))
+        self.likelihoods = recipe.estimate(completed, n_jobs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.recipe, self.tally, self.target, self.is_closed)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the fit."""
+        notes = self.recipe.remarks()
+        if self.tally.unlabelled:
+            notes.append(f"Left out {counted(self.tally.unlabelled, 'row')} with no label.")
+        if len(self.labels) == 1:
+            notes.append(f"There is only one class, {listed(self.labels)}, so every row will get it.")
+        return notes + [note for likelihood in self.likelihoods for note in likelihood.notes]
+
+    def base(self, priors: Any = None) -> Floats:
+        """The scores before any column is seen: the logarithm of the model's prior, or of another."""
+        return self.log_prior if priors is None else log(read_priors(priors, self.labels, self.tally.sizes.shares))
+
+    def score(self, block: Block, base: Floats, out: Floats) -> None:
+        """log(prior x likelihood), less whatever all classes share."""
+        out[:] = base
+        for likelihood in self.likelihoods:
+            likelihood.score(block, out)
+
+    def probabilities(self, X: Any, priors: Any = None, n_jobs: int | None = None) -> Floats:
+        return self._scores(X, priors, to_probabilities, n_jobs)
+
+    def log_probabilities(self, X: Any, priors: Any = None, n_jobs: int | None = None) -> Floats:
+        return self._scores(X, priors, to_log_probabilities, n_jobs)
+
+    def _scores(self, X: Any, priors: Any, finish: Callable[[Floats, Floats], None], n_jobs: int | None) -> Floats:
+        base = self.base(priors)
+
+        def fill(block: Block, out: Floats) -> None:
+            self.score(block, base, out)
+            finish(out, base)
+
+        return self.by_rows(X, base.shape, fill, n_jobs)
+
+    def joint_log_probabilities(self, X: Any, priors: Any = None, n_jobs: int | None = None) -> Floats:
+        base = self.base(priors)
+
+        def fill(block: Block, out: Floats) -> None:
+            self.score(block, base, out)
+            with np.errstate(all="ignore"):
+                out += np.reshape(sum(likelihood.shared(block) for likelihood in self.likelihoods), (-1, 1))
+            np.fmax(out, -np.inf, out=out)  # an overflow, far from every class, is a density of 0
+
+        return self.by_rows(X, base.shape, fill, n_jobs)
+
+    def predictions(self, X: Any, rule: Rule, priors: Any = None, n_jobs: int | None = None) -> Array:
+        """Each row's class, or None where the rule reaches no decision."""
+        labels = np.array([*self.labels, None], object) if rule.may_abstain else self.classes
+        return self.decisions(X, rule, priors, n_jobs, labels)
+
+    def decisions(self, X: Any, rule: Rule, priors: Any, n_jobs: int | None, labels: Array | None = None) -> Array:
+        """Each row's entry of `labels`, whose last stands for no decision. By default, its class's position or -1."""
+        base = self.base(priors)
+        outcomes = np.array([*range(len(base)), UNDECIDED]) if labels is None else labels
+
+        def fill(block: Block, out: Array) -> None:
+            scores = np.empty((block.size, len(base)))
+            self.score(block, base, scores)
+            if rule.is_likeliest:
+                measure_from_best(scores, base, -np.inf)
+            else:
+                to_log_probabilities(scores, base)
+            outcomes.take(rule.decide(scores), out=out, mode="wrap")
+
+        return self.by_rows(X, (), fill, n_jobs, outcomes.dtype)
+
+    @cached_property
+    def _terms_and_order(self) -> tuple[list[Name], Ints]:
+        names = [name for likelihood in self.likelihoods for name in likelihood.terms()]
+        if len(self.likelihoods) == 1:
+            return names, np.arange(len(names))
+        place = {name: at for at, name in enumerate(self.schema.names)}
+        order = np.argsort([place.get(name, len(place)) for name in names], kind="stable")
+        return [names[at] for at in order], order
+
+    @property
+    def terms(self) -> list[Name]:
+        """What each term of `split` is about: columns in the table's order, then any groups of them."""
+        return self._terms_and_order[0]
+
+    @property
+    def term_order(self) -> Ints:
+        """Where each term stands among those of the likelihoods, laid end to end."""
+        return self._terms_and_order[1]
+
+    def split(self, block: Block) -> Floats:
+        """rows x terms x classes of log-likelihoods."""
+        parts = [likelihood.split(block) for likelihood in self.likelihoods]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1).take(self.term_order, axis=1)
+
+    def by_rows(self, X: Any, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any = float) -> Array:
+        """An array of this shape for each row of any source, filled block by block."""
+        if type(X) is np.ndarray:
+            return self._filled(self.schema.conform(as_table(X), self.recipe.title), shape, fill, n_jobs, dtype)
+        parts = [self._filled(table, shape, fill, n_jobs, dtype) for table in self.tables_of(X)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def tables_of(self, X: Any) -> Iterator[Table]:
+        """The rows of any source, as tables that conform to the schema."""
+        files = as_files(X)
+        tables = (batch.table for batch in files.batches(Request(schema=self.schema))) if files else [as_table(X)]
+        is_empty = True
+        for table in tables:
+            if table.n_rows:
+                is_empty = False
+                yield self.schema.conform(table, self.recipe.title)
+        if is_empty:
+            raise no_rows()
+
+    def _filled(self, table: Table, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any) -> Array:
+        if not table.n_rows:
+            raise no_rows()
+        size = 1
+        if table.n_rows > 1:
+            cells = int(np.prod(shape))
+            require_memory(8 * table.n_rows * cells, "This result", "Ask for fewer rows at a time.")
+            size = self.block_size(table, cells)
+        out = np.empty((table.n_rows, *shape), dtype)
+        for_each_block(table, self.schema, size, lambda block: fill(block, out[block.rows]), n_jobs)
+        return out
+
+    def block_size(self, table: Table, result_cells: int) -> int:
+        """How many rows to work on at once."""
+        per_row = row_size(table, self._layouts) if isinstance(table, Sparse) else self._row_size
+        return max(1, int(BLOCK_CELLS / (per_row + max(result_cells, len(self.labels)))))
+
+    @cached_property
+    def _layouts(self) -> list[tuple[Any, Any]]:
+        families = self.recipe.families_of(self.schema).values()
+        return [(family, self.tally.layout(family.columns)) for family in families]
+
+    @cached_property
+    def _row_size(self) -> float:
+        return sum(family.row_size(layout) for family, layout in self._layouts)
+
+
+def no_rows() -> ValueError:
+    return ValueError("The table is empty: found 0 sample(s) while a minimum of 1 is required.")

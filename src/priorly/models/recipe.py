@@ -1,0 +1,95 @@
+"""A recipe: a model's parameters, and the families that they call for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from priorly.engines.local import tally_of
+from priorly.likelihoods.base import Family, Likelihood
+from priorly.models.parameters import as_plain
+from priorly.models.priors import read_priors
+from priorly.runtime.arrays import Floats, Ints
+from priorly.summaries.base import merge_all
+from priorly.summaries.tally import Tally
+from priorly.tables.schema import Schema
+from priorly.tables.source import Examples, Kinds, Labelled
+
+F = TypeVar("F", bound=Family)
+
+
+@dataclass(frozen=True)
+class Recipe(ABC):
+    """Its fields are the parameters of the estimator of the same `title`. `__post_init__` checks them."""
+
+    name: ClassVar[str]  # on the command line and in the model file
+    title: ClassVar[str]
+    default_kind: ClassVar[str | None] = None
+    shapes_summaries: ClassVar[tuple[str, ...]] = ()  # parameters that cannot change once rows are summarised
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        return cls(**{name: as_plain(value) for name, value in parameters.items()})
+
+    @classmethod
+    def parameter_names(cls) -> tuple[str, ...]:
+        return cls.__match_args__
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameter_names()}
+
+    def kinds(self) -> Kinds:
+        return Kinds(self.default_kind)
+
+    @abstractmethod
+    def families_of(self, schema: Schema) -> Mapping[str, Family]:
+        """What to summarise, by the name that its summary has in a tally."""
+
+    def plan(self, schema: Schema) -> dict[str, Ints]:
+        return {name: family.columns for name, family in self.families_of(schema).items()}
+
+    def configured(self, family: type[F], columns: Ints, **settings: Any) -> F:
+        """A family with the settings that this recipe has parameters for."""
+        shared = {name: getattr(self, name) for name in family.__match_args__ if name in self.parameter_names()}
+        return family(columns, **shared | settings)
+
+    def over_all_columns(self, family: type[Family], schema: Schema, **settings: Any) -> dict[str, Family]:
+        return {family.name: self.configured(family, np.arange(len(schema.names)), **settings)}
+
+    def learn(self, data: Labelled, known: Tally | None, n_jobs: int | None) -> Tally:
+        """The tally of the data, with its columns matched to those of `known`."""
+
+        def tally(batches: Iterator[Examples]) -> Tally:
+            return merge_all(tally_of(examples, self, known, n_jobs) for examples in batches)
+
+        return data.read(self.kinds(), known.schema if known else None, tally)
+
+    def completed(self, tally: Tally) -> Tally:
+        """The tally to estimate from, with any levels that the parameters declare."""
+        return tally
+
+    def estimate(self, tally: Tally, n_jobs: int | None) -> list[Likelihood]:
+        likelihoods = []
+        for name, family in self.families_of(tally.schema).items():
+            if hasattr(family, "n_jobs"):
+                family = replace(family, n_jobs=n_jobs)  # type: ignore[call-arg]
+            likelihoods.append(family.estimate(tally.summaries[name], tally))
+            likelihoods[-1].family_name = family.name
+        return likelihoods
+
+    def remarks(self) -> list[str]:
+        """Notes on the parameters themselves."""
+        return []
+
+    def given_priors(self) -> Any:
+        return getattr(self, "priors", None)
+
+    def prior(self, tally: Tally) -> Floats:
+        given = self.given_priors()
+        return tally.sizes.shares if given is None else read_priors(given, tally.classes.tolist(), tally.sizes.shares)
+
+    def prior_scale(self, prior: Floats) -> float:
+        """What the prior is multiplied by in a joint probability."""
+        return 1.0
