@@ -10,31 +10,30 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_LAZY = [
-    "BernoulliNB",
-    "CategoricalNB",
-    "ComplementNB",
-    "GaussianNB",
-    "JointBayes",
-    "LinearDiscriminantAnalysis",
-    "MultinomialNB",
-    "NaiveBayes",
-    "QuadraticDiscriminantAnalysis",
-    "RadiusBayes",
-    "RegularizedDiscriminantAnalysis",
-    "load",
-]
+_HOMES = {
+    "AutoBayes": "auto",
+    "NaiveBayes": "naive",
+    **dict.fromkeys(["GaussianNB", "MultinomialNB", "BernoulliNB", "ComplementNB", "CategoricalNB"], "classic"),
+    **{f"{kind}DiscriminantAnalysis": "discriminants" for kind in ("Linear", "Quadratic", "Regularized")},
+    **dict.fromkeys(["JointBayes", "RadiusBayes"], "counting"),
+    "load": "base",
+    **dict.fromkeys(["cross_predict", "evaluate", "compare"], "assess"),
+    "diagnose": "diagnosis",
+    "report": "report",
+}
 __all__ = ["Note"]
-__all__ += _LAZY
+__all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     # The estimators load scikit-learn, which the command line never has to wait for.
-    if name not in _LAZY:
+    if name == "plot":
+        return import_module("priorly.plot")
+    if name not in _HOMES:
         raise AttributeError(f"module 'priorly' has no attribute {name!r}")
-    globals()[name] = getattr(import_module("priorly.estimators"), name)
+    globals()[name] = getattr(import_module(f"priorly.estimators.{_HOMES[name]}"), name)
     return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted([*__all__, "plot"])

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from priorly import __version__
+from priorly.cli import assess, diagnose, publish
 from priorly.cli.demo import demo
 from priorly.cli.explain import explain, show
 from priorly.cli.fit import fit, merge
@@ -19,6 +20,9 @@ COMMANDS: list[Callable[..., None]] = [
     predict,
     explain,
     show,
+    *assess.COMMANDS,
+    *diagnose.COMMANDS,
+    *publish.COMMANDS,
     sample,
     merge,
 ]

@@ -103,12 +103,13 @@ class Columns:
     drop: Annotated[Repeated, Option(metavar="COL", help="Leave a column out.")] = None
     categorical: Annotated[Repeated, Option(metavar="COL", help="Read a column as categories.")] = None
     numeric: Annotated[Repeated, Option(metavar="COL", help="Read a column as numbers.")] = None
+    text: Annotated[Repeated, Option(metavar="COL", help="Read a column as free text.")] = None
 
     def labelled(self, files: "Files", target: Any) -> "Labelled":
         from priorly.tables.files import Request
         from priorly.tables.source import Labelled
 
-        request = Request(drop=self.drop or (), categorical=self.categorical or (), numeric=self.numeric or ())
+        request = Request(**{name: getattr(self, name) or () for name in ("drop", "categorical", "numeric", "text")})  # type: ignore[arg-type]
         return Labelled(files, target, self.weight, request)
 
 

@@ -26,6 +26,7 @@ class Settings:
 
     model: Annotated[Word, Option(metavar="NAME", help=f"One of {MODELS}.")] = None
     prior: Prior = None
+    dependence: Annotated[Switch, Option(help="auto: also use groups of columns, or one term a column.")] = None
     alpha: Annotated[Word, Option(metavar="A", help="Added to every count. 0 gives a textbook's numbers.")] = None
     unbiased: Annotated[Switch, Option("--unbiased", help="Divide variances as R, SAS and SPSS do.")] = None
     family: Annotated[

@@ -11,6 +11,7 @@ from priorly.likelihoods.quadratic import Quadratic
 from priorly.likelihoods.regularized import Regularized
 from priorly.models.parameters import check_choice, check_number
 from priorly.models.recipe import Recipe
+from priorly.runtime.notes import counted
 from priorly.summaries.tally import Tally
 from priorly.tables.schema import Schema
 
@@ -68,7 +69,10 @@ class LinearRecipe(DropIn):
         if self.n_components:
             width = len(Design.of(tally.schema, self.plan(tally.schema)[Linear.name]).slots)
             if self.n_components > (most := min(width, len(tally.classes) - 1)):
-                raise ValueError(f"n_components cannot be larger than min(n_features, n_classes - 1). That is {most}.")
+                raise ValueError(
+                    f"n_components cannot be larger than min(n_features, n_classes - 1). That is {most}, for "
+                    f"{counted(width, 'variable')} and {counted(len(tally.classes), 'class', 'classes')}."
+                )
         return super().estimate(tally, n_jobs)
 
 

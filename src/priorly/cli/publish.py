@@ -1,0 +1,5 @@
+"""The commands that publish a model."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []
