@@ -86,6 +86,11 @@ def column(cells, name="x", **dialect):
     return as_text([["y", name], *(["ab"[at % 2], cell] for at, cell in enumerate(cells))], **dialect)
 
 
+def beside_another(cells, name="x"):
+    """A file in which a predictor remains if these cells are left out."""
+    return as_text([["y", name, "other"], *(["a", cell, 1] for cell in cells)])
+
+
 def days(*parts):
     return datetime(*parts, tzinfo=UTC).timestamp() / 86400
 
@@ -276,6 +281,15 @@ def test_a_continuous_target_is_refused(save):
     assert read(path, categorical=["y"])["y"][0] == "0.5"
 
 
+def test_no_batch_to_fit_is_empty(save, small_blocks):
+    path = save(TEXT + ",,,\n" * 200 + "\n\n")
+    assert Files([path]).read(Request(target="y"), lambda batches: [batch.table.n_rows for batch in batches]) == [6]
+
+
+def test_an_identifier_that_repeats_is_no_measurement(save):
+    assert list(read(save(beside_another([at // 5 for at in range(100)], "customer_id")))) == ["other", "y"]
+
+
 def test_rows_without_a_label_have_no_say(save):
     assert read(save("x,y\n1,a\n2,b\nSource: us,\nsee above, \n")) == {
         "x": [1, 2, None, None],
@@ -337,7 +351,7 @@ def test_neither_row_order_nor_block_size_changes_a_column(save, monkeypatch, ca
     def outcome(cells):
         with warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always")
-            return sorted(read(save(column(cells)), takes_text=True).get("x", []), key=repr), len(notes)
+            return sorted(read(save(beside_another(cells)), takes_text=True).get("x", []), key=repr), len(notes)
 
     cells = ORDERED[case]
     whole = outcome(cells)
@@ -350,11 +364,11 @@ def test_free_text_is_given_whole_or_left_out(save, small_blocks):
     path, whole = save(column(cells)), [("text", cell) for cell in cells]
     assert read(path, takes_text=True)["x"] == score(path, Schema(["x"], {}, texts=(0,)))["x"] == whole
     with pytest.warns(Note, match="'x': it is free text"):
-        assert "x" not in read(path)
+        assert "x" not in read(save(beside_another(cells)))
     path = save(column(["Hi", " 007"]) + "\na,b\n")
     assert read(path, text=["x"], takes_text=True)["x"] == [("text", "Hi"), ("text", " 007"), ("text", "b")]
-    with pytest.warns(Note, match="'x': it is free text"):
-        assert "x" not in read(path, text=["x"])
+    with pytest.raises(ValueError, match=r"No column is left.*'x': it is free text"):
+        read(path, text=["x"])
 
 
 @pytest.mark.parametrize(
@@ -372,7 +386,7 @@ def test_free_text_is_given_whole_or_left_out(save, small_blocks):
 )
 def test_frames_and_files_agree_on_free_text(save, cells, expected):
     assert is_free_text(pl.Series(cells, dtype=pl.String)) == expected
-    assert isinstance(read(save(column(cells)), takes_text=True).get("x", [0])[0], tuple) == expected
+    assert isinstance(read(save(beside_another(cells)), takes_text=True).get("x", [0])[0], tuple) == expected
 
 
 def test_scoring_follows_the_schema(save):
@@ -402,6 +416,7 @@ def test_a_stray_quote_swallows_no_row(save):
     ("content", "message"),
     [
         ("", "is empty"),
+        ("x,y\n,\n", "a header but no rows"),
         ("x,y\n1,a\n2\n3,a\n", "Line 3 .* 1 cell, but the header has 2"),
         ("x,y\n1,a\n2,b,c\n", "Line 3 .* 3 cells, .* in quotes"),
         ('Title\n\nx,y\n"1\n",a\n' + "1,a\n" * 200 + "2\n", "Line 206 "),

@@ -63,6 +63,19 @@ def test_a_fault_leaves_the_old_file_and_nothing_else(tmp_path, name, fault):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
 
 
+@pytest.mark.parametrize("name", READERS)
+def test_a_full_disk_raises_the_usual_error(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError, match="too large"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+        try:
+            write_table([pl.select(x=pl.int_range(5000).hash() / 7)], str(tmp_path / name))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_closed_pipe_raises_the_usual_error(monkeypatch):
     class Closed(io.BytesIO):
         def write(self, data):

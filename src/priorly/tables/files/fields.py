@@ -14,6 +14,7 @@ from priorly.tables.columns import Column, Text, Words, as_column
 from priorly.tables.files.blocks import LONGEST_CELL, Block, Cell, is_blank
 from priorly.tables.files.conventions import Conventions, Readings, Unreadable
 from priorly.tables.files.header import tidy
+from priorly.tables.files.kinds import Kind
 from priorly.tables.files.notations import MISSING, notations_of
 from priorly.tables.files.words import Distinct, Vocabulary, respelled
 from priorly.tables.levels import MOST_LEVELS
@@ -51,9 +52,9 @@ class Field(ABC):
 class LeftOut(Field):
     """A column that no model gets. One that is empty is not worth a note."""
 
-    def __init__(self, name: Name, reason: str) -> None:
+    def __init__(self, name: Name, kind: Kind) -> None:
         super().__init__(name)
-        self.reason, self._is_filled = reason, False
+        self._kind, self._is_filled = kind, False
 
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         self._is_filled = self._is_filled or not is_blank(cells).all()
@@ -62,7 +63,7 @@ class LeftOut(Field):
         return None
 
     def conclude(self) -> list[str]:
-        return [left_out(self.name, self.reason)] if self._is_filled else []
+        return [left_out(self.name, self._kind, self._kind != Kind.TEXT)] if self._is_filled else []
 
 
 class Numbers(Field):
@@ -198,8 +199,10 @@ class Labels(Category):
         ]
 
 
-def left_out(name: Name, reason: str) -> str:
-    return f"Left out column {name!r}: {reason}."
+def left_out(name: Name, kind: Kind, may_be_numbers: bool) -> str:
+    """The note on a column of a kind that no model gets."""
+    keep = option("categorical", name) + (f" or {option('numeric', name)}" if may_be_numbers else "")
+    return f"Left out column {name!r}: {kind.value}." + (f" To keep it, give {keep}." if kind != Kind.EMPTY else "")
 
 
 def fault(cell: Cell) -> str:

@@ -138,8 +138,7 @@ class Inferred(Field):
             ]
         if self._kind is None or self._kind in self._givers:
             return []
-        keep = f" To keep it, give {option('numeric' if self._holds_numbers else 'categorical', self.name)}."
-        return [left_out(self.name, self._kind.value) + (keep if self._kind != Kind.EMPTY else "")]
+        return [left_out(self.name, self._kind, self._holds_numbers)]
 
     def _stray(self, cell: Cell) -> ValueError:
         gaps = "" if notations_of(tidy(cell.text)) else f"{option('numeric', self.name)} to read words as missing, "

@@ -27,6 +27,7 @@ class Kind(Enum):
     MIXED = "mostly numbers, read as a category"
     FAULTY = "numbers with a stray word"
     EMPTY = "it has no values"
+    UNNAMED = "it has no name"
     ID = "it looks like an index or an identifier"
     TEXT = "it is free text, which this model does not take"
 
@@ -51,8 +52,10 @@ def _names_an_id(name: str) -> bool:
 
 
 def is_index(name: str, census: Census, span: float, rows: int) -> bool:
-    """Whether whole numbers, which cover `span`, only tell the rows apart."""
+    """Whether whole numbers, which cover `span`, only tell rows or people apart."""
     filled, values = census.sizes(census.sample())
+    if spaced(name).endswith(" id") and values > 10:  # no measurement, however often it repeats
+        return True
     if filled < 3 or values < NEARLY_ALL * filled:
         return False
     return _names_an_id(name) or (filled >= 30 and values >= NEARLY_ALL * span and filled <= span <= rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from typing import TypeVar
 
 from priorly.runtime.notes import note
@@ -13,6 +14,7 @@ from priorly.tables.values import Name
 
 T = TypeVar("T")
 
+MOST_REASONS = 5
 MOST_PASSES = 8  # each decision is revised at most once, and few wait on another
 
 
@@ -22,8 +24,8 @@ class Revised(Exception):
 
 def fit(files: Files, request: Request, consume: Callable[[Iterator[Batch]], T]) -> T:
     reader = Reader(files, request, is_fitting=True)
-    for attempt in range(MOST_PASSES):
-        with suppress(Revised), closing(_fitting_pass(reader, is_first=not attempt)) as batches:
+    for _ in range(MOST_PASSES):
+        with suppress(Revised), closing(_fitting_pass(reader)) as batches:
             result = consume(batches)
             for _ in batches:  # rows that were not wanted still have their say
                 pass
@@ -31,10 +33,10 @@ def fit(files: Files, request: Request, consume: Callable[[Iterator[Batch]], T])
     raise ValueError("The data changed while it was being read. Try again once it is complete.")
 
 
-def _fitting_pass(reader: Reader, is_first: bool) -> Generator[Batch, None, None]:
+def _fitting_pass(reader: Reader) -> Generator[Batch, None, None]:
     notes: dict[str, None] = {}
     used: dict[tuple[Conventions, Name], str | None] = {}
-    stands = True
+    stands, rows, has_predictors = True, 0, False
 
     def choose(conventions: Conventions) -> dict[Name, str | None]:
         nonlocal stands
@@ -43,16 +45,20 @@ def _fitting_pass(reader: Reader, is_first: bool) -> Generator[Batch, None, None
         return choices
 
     for step in reader.steps(notes):
+        if step.block.cells.is_empty():
+            continue
+        rows += step.block.cells.height
         was_wary = step.conventions.is_wary
         reader.observe(step)
         stands &= step.conventions.is_wary == was_wary
         batch = reader.batch(step, choose(step.conventions))
         plan = reader.plan
-        has_predictors = batch.table.n_columns > len(plan.labels) + len(plan.weights)
-        # A guess that leaves no predictor would only make the model complain.
-        stands &= (has_predictors or not is_first) and not any(field.is_revised for field in plan.fields)
-        if stands:
+        has_predictors = not plan.predictors or batch.table.n_columns > len(plan.labels) + len(plan.weights)
+        stands &= not any(field.is_revised for field in plan.fields)
+        if stands and has_predictors:
             yield batch
+    if not rows:
+        raise ValueError(f"{reader.plan.first_file} has a header but no rows.")
     for field in reader.plan.fields:
         notes.update(dict.fromkeys(field.conclude()))
         stands &= not field.is_revised
@@ -61,6 +67,8 @@ def _fitting_pass(reader: Reader, is_first: bool) -> Generator[Batch, None, None
         choose(conventions)
     if not stands:
         raise Revised
+    if not has_predictors:
+        raise ValueError(" ".join(["No column is left to predict from.", *islice(notes, MOST_REASONS)]))
     for conventions in reader.conventions:
         _settled(conventions, reader)
     _tell(reader, notes)

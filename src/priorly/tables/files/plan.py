@@ -51,11 +51,9 @@ class Plan:
             if at in named["numeric"]:
                 return Numbers(name, None)
             if at in named["text"]:
-                return Prose(name) if request.takes_text else LeftOut(name, Kind.TEXT.value)
+                return Prose(name) if request.takes_text else LeftOut(name, Kind.TEXT)
             if at in header.unnamed or is_always_id(name):
-                reason = "it has no name" if at in header.unnamed else Kind.ID.value
-                keep = f"{option('numeric', name)} or {option('categorical', name)}"
-                return LeftOut(name, f"{reason}. To keep it, give {keep}")
+                return LeftOut(name, Kind.UNNAMED if at in header.unnamed else Kind.ID)
             return Inferred(name, at == 0, request)
 
         return [field(at, name) for at, name in enumerate(header.names) if at not in taken]

@@ -5,11 +5,18 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import clear_frames
 from typing import IO
 
 import polars as pl
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_576, 16_384, 32_767
+EXCEL_OPTIONS = {
+    "constant_memory": True,
+    "nan_inf_to_errors": True,
+    "remove_timezone": True,
+    "default_date_format": "yyyy-mm-dd hh:mm:ss",
+}
 
 FORMULA = r"^(?:[\t\r]|[\s\x00]*[-+=@＝＋－＠])"
 HARMLESS = r"^\s*(?:[-+]+|[-+][$€£]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)? ?[%€]?)\s*$"  # a sign alone, or a number
@@ -64,16 +71,22 @@ def write_parquet(frames: Iterable[pl.DataFrame], stream: IO[bytes], path: str) 
 def write_excel(frames: Iterable[pl.DataFrame], stream: IO[bytes], path: str) -> None:
     import xlsxwriter
 
-    with TemporaryDirectory(prefix="priorly-") as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True, "remove_timezone": True}
-        packed = BytesIO()
-        with xlsxwriter.Workbook(packed, {**options, "default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
+    packed = BytesIO()
+    try:
+        with (
+            TemporaryDirectory(prefix="priorly-") as folder,
+            xlsxwriter.Workbook(packed, {**EXCEL_OPTIONS, "tmpdir": folder}) as book,
+        ):
             sheet = book.add_worksheet()
             for row, cells in enumerate(_excel_rows(frames, path)):
                 for column, cell in enumerate(cells):
                     # A cell that is written as a string is never a formula, whatever it starts with.
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
-        stream.write(packed.getbuffer())
+    except xlsxwriter.exceptions.FileCreateError as error:
+        cause = error.args[0]
+        clear_frames(cause.__traceback__)  # or its half-written archive complains when the process ends
+        raise cause from None
+    stream.write(packed.getbuffer())
 
 
 def _excel_rows(frames: Iterable[pl.DataFrame], path: str) -> Iterator[tuple[object, ...]]:
