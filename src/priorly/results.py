@@ -40,6 +40,13 @@ def fraction(top: float, bottom: float, added_to_top: float = 0, added_to_bottom
     return "/".join(f"({count:.8g}+{added:.4g})" if added else f"{count:.8g}" for count, added in sums)
 
 
+def odds(log_ratio: float) -> str:
+    """How much likelier, as in '2.7 to 1'."""
+    if log_ratio > math.log(1e6):
+        return "decisive" if log_ratio > 1e8 else "over a million to 1"
+    return f"{figure(math.exp(log_ratio), 3)} to 1"
+
+
 def worked(value: float, working: str) -> Shown:
     return Shown(value, f"{working} = {figure(value)}" if working else figure(value))
 

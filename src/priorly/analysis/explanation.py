@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from priorly.models.model import Model
-from priorly.results import Grid, Result, Shown, figure, fraction, worked
+from priorly.results import Grid, Result, Shown, figure, fraction, odds, worked
 from priorly.runtime.arrays import Floats
 from priorly.runtime.notes import counted, listed
 from priorly.tables.block import Block
@@ -17,6 +17,7 @@ from priorly.tables.row import as_row, cell
 from priorly.tables.values import Name, Value, written
 
 MOST_SHOWN = 30
+LONGEST_VALUE = 32
 MOST_IDLE_TERMS = 200  # in a wider model, terms that say nothing about the row are not listed
 SMALLEST_SHOWN = math.log(1e-250)
 
@@ -40,7 +41,8 @@ class Term:
         if self.value is None:
             return str(self.name)
         name = self.name if isinstance(self.name, str) else f"column {self.name}"
-        return f"{name} = {figure(self.value, 8) if isinstance(self.value, float) else written(self.value)}"
+        value = figure(self.value, 8) if isinstance(self.value, float) else written(self.value)
+        return f"{name} = {value if len(value) <= LONGEST_VALUE else value[: LONGEST_VALUE - 1] + '…'}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +72,7 @@ class Explanation(Result):
         leads = [(term.log_likelihood[self.prediction] - term.log_likelihood[rival], term) for term in self.terms]
         for sign in 1, -1:
             if strong := sorted((pair for pair in leads if sign * pair[0] > 0.01), key=lambda pair: -sign * pair[0]):
-                reasons = "; ".join(f"{term.heading} ({_times(sign * lead)})" for lead, term in strong[:3])
+                reasons = "; ".join(f"{term.heading} ({odds(sign * lead)})" for lead, term in strong[:3])
                 answer += f"\nFor {self.prediction if sign > 0 else rival}: {reasons}."
         return answer
 
@@ -112,10 +114,6 @@ class Explanation(Result):
             remarks.append("This row is impossible under every class, so the answer is the prior.")
         if remarks:
             yield "\n".join(remarks)
-
-
-def _times(lead: float) -> str:
-    return "decisive" if lead > math.log(1e6) else f"{figure(math.exp(lead), 3)} to 1"
 
 
 def strongest(logs: Floats) -> list[int]:

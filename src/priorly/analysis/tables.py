@@ -48,8 +48,12 @@ def overview(model: Model) -> Overview:
     families = np.full(len(schema.names), "left out", object)
     for likelihood in model.likelihoods:
         families[likelihood.columns] = likelihood.family_name
+    is_used = families != "left out"
     gaps = np.maximum(np.round(total - tally.known(), 6), 0).tolist()
-    columns = [[name, _kind(model, at), families[at], gaps[at]] for at, name in enumerate(schema.names)]
+    columns = [
+        [name, _kind(model, at), families[at], gaps[at] if is_used[at] else None]
+        for at, name in enumerate(schema.names)
+    ]
     defaults = type(recipe)().parameters()
     return Overview(
         recipe.title,

@@ -11,9 +11,7 @@ from priorly.runtime.notes import unknown
 if TYPE_CHECKING:
     from priorly.models.recipe import Recipe
 
-MODELS = (
-    "naive (the default), gaussian, multinomial, bernoulli, complement, categorical, lda, qda, rda, joint or radius"
-)
+MODELS = "auto (the default), naive, gaussian, multinomial, bernoulli, complement, categorical, lda, qda, rda, joint or radius"
 NUMBERS_OR_WORDS = "alpha", "var_smoothing", "binarize", "min_categories", "shrinkage", "pooling", "radius"
 
 Word = str | None
@@ -30,7 +28,10 @@ class Settings:
     alpha: Annotated[Word, Option(metavar="A", help="Added to every count. 0 gives a textbook's numbers.")] = None
     unbiased: Annotated[Switch, Option("--unbiased", help="Divide variances as R, SAS and SPSS do.")] = None
     family: Annotated[
-        Repeated, Option(metavar="COL=FAMILY", help="naive: gaussian, categorical, poisson, binned or kernel.")
+        Repeated, Option(metavar="COL=FAMILY", help="naive: gaussian, categorical, poisson, binned, kernel or text.")
+    ] = None
+    max_correlation: Annotated[
+        float | None, Option(metavar="R", help="naive: of two columns more correlated than this, keep one.")
     ] = None
     bins: Annotated[int | None, Option(metavar="N", help="naive, joint: the most bins for a number.")] = None
     var_smoothing: Annotated[Word, Option(metavar="X", help="gaussian: a share of the largest variance to add.")] = None

@@ -17,8 +17,8 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 from priorly.tables.levels import find_levels, level_index
 from priorly.tables.schema import Schema
-from priorly.tables.source import Examples, Kinds
-from priorly.tables.table import BLOCK_CELLS, Sparse, Table
+from priorly.tables.source import Examples, Kinds, is_prose
+from priorly.tables.table import BLOCK_CELLS, Frame, Sparse, Table
 
 CELLS_PER_SUMMARY_CELL = 4  # blocks are at least this much larger than their summaries, so merging costs little
 WORKING_COPIES = 4  # of a summary: one being made, one being merged, and what is estimated from it
@@ -52,18 +52,25 @@ def schema_of(examples: Examples, kinds: Kinds, known: Tally | None, n_jobs: int
             "of 1 is required."
         )
     table.load(n_jobs)
-    flags = kinds.categories(table) if known is None else _categories_as_before(table, kinds, known)
+    if known is None:
+        texts = kinds.texts(table)
+        flags = kinds.categories(table, texts)
+    else:
+        flags, texts = _kinds_as_before(table, kinds, known)
     levels = find_levels(table, np.flatnonzero(flags), examples.counted(), n_jobs) if flags.any() else {}
     if known is not None:
-        return Schema(known.schema.names, levels, known.schema.texts)
-    return Schema(range(table.n_columns) if table.names is None else table.names, levels)
+        return Schema(known.schema.names, levels, texts)
+    return Schema(range(table.n_columns) if table.names is None else table.names, levels, texts)
 
 
-def _categories_as_before(table: Table, kinds: Kinds, known: Tally) -> Flags:
+def _kinds_as_before(table: Table, kinds: Kinds, known: Tally) -> tuple[Flags, tuple[int, ...]]:
     """A column that has had no value yet may still turn out to hold words."""
-    if kinds.default:
-        return known.schema.is_category
-    return known.schema.is_category | table.holds_categories(skip=set(np.flatnonzero(known.known()).tolist()))
+    schema = known.schema
+    if kinds.default or not isinstance(table, Frame):
+        return schema.is_category, schema.texts
+    settled = {*np.flatnonzero(known.known()).tolist(), *schema.texts, *schema.levels}
+    texts = [at for at in range(table.n_columns) if at not in settled and is_prose(table.column(at))]
+    return schema.is_category | table.holds_categories(skip={*settled, *texts}), tuple(sorted([*schema.texts, *texts]))
 
 
 def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: int | None) -> Tally:

@@ -11,9 +11,10 @@ class NaiveBayes(Updatable, Generative):
 
     Args:
         families: The likelihood of each column, as in `{"visits": "poisson"}`: `gaussian` (the default for numbers),
-            `categorical` (the default for the rest), `poisson`, `binned` or `kernel`. One name alone is for every
-            column that can take it.
+            `categorical` (for words), `text` (for free text), `poisson`, `binned` or `kernel`. One name alone is for
+            every column that can take it.
         alpha: Added to every count. 0 gives a textbook's numbers.
+        max_correlation: Of two columns whose correlation within the classes is above this, keep the more useful.
         priors: By class name or by position. By default, each class's share of the rows.
         unbiased: Divide variances by n - 1, as R, SAS and SPSS do.
         bins: The most bins that a `binned` column is cut into.
@@ -33,6 +34,7 @@ class NaiveBayes(Updatable, Generative):
         self,
         families: Any = None,
         alpha: float = 1.0,
+        max_correlation: float | None = None,
         *,
         priors: Any = None,
         unbiased: bool = False,
@@ -41,6 +43,7 @@ class NaiveBayes(Updatable, Generative):
     ) -> None:
         self.families = families
         self.alpha = alpha
+        self.max_correlation = max_correlation
         self.priors = priors
         self.unbiased = unbiased
         self.bins = bins

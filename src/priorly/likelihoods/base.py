@@ -22,6 +22,7 @@ class Family(ABC):
     name: ClassVar[str]
     summary_type: ClassVar[type[Summary]]
     takes_categories: ClassVar[bool] = False
+    takes_text: ClassVar[bool] = False
     keeps_sparse: ClassVar[bool] = False
     when_too_large: ClassVar[str] = "Leave out some columns, or join some classes."
 

@@ -80,6 +80,11 @@ def merge(first: Model, second: Model, n_jobs: int | None = None) -> Model:
     """The model of both models' rows."""
     if first.recipe.name != second.recipe.name:
         raise ValueError(f"A {first.recipe.title} model cannot be merged with a {second.recipe.title} model.")
+    if not first.recipe.is_mergeable:
+        raise ValueError(
+            f"{first.recipe.title} models cannot be merged exactly: each chose its terms from its own rows. Fit one on "
+            "all the files together, or fit the parts with --model naive or lda."
+        )
     _refuse_changes(first.recipe, second.recipe, first.recipe.parameter_names(), "Fit both with the same settings.")
     if len({first.target, second.target} - {None}) > 1:
         raise ValueError(f"The models predict different targets, {listed([first.target, second.target])}.")

@@ -38,7 +38,7 @@ class Model:
     ) -> None:
         self.recipe, self.tally, self.target = recipe, tally, target
         self.is_closed = is_closed  # the classes were declared, so any other label is a mistake
-        completed = recipe.completed(tally)
+        self.completed = completed = recipe.completed(tally)
         self.schema, self.classes = completed.schema, tally.classes
         self.labels: list[Value] = tally.classes.tolist()
         self.prior = recipe.prior(tally)
@@ -51,7 +51,10 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What the user should know about the fit."""
-        notes = self.recipe.remarks()
+        notes = [*self.recipe.remarks(), *self.completed.notes]
+        if self.schema.texts and not self.recipe.kinds().takes_text:
+            texts = listed(self.schema.names[column] for column in self.schema.texts)
+            notes.append(f"Left out {texts}: free text is used only by AutoBayes and NaiveBayes.")
         if self.tally.unlabelled:
             notes.append(f"Left out {counted(self.tally.unlabelled, 'row')} with no label.")
         if len(self.labels) == 1:
@@ -177,7 +180,7 @@ class Model:
 
     @cached_property
     def _layouts(self) -> list[tuple[Any, Any]]:
-        families = self.recipe.families_of(self.schema).values()
+        families = self.recipe.families_in(self.completed).values()
         return [(family, self.tally.layout(family.columns)) for family in families]
 
     @cached_property

@@ -14,7 +14,7 @@ from priorly.models.priors import read_priors
 from priorly.runtime.arrays import Floats, Ints
 from priorly.summaries.base import merge_all
 from priorly.summaries.tally import Tally
-from priorly.tables.schema import Schema
+from priorly.tables.schema import TEXT, Schema
 from priorly.tables.source import Examples, Kinds, Labelled
 
 F = TypeVar("F", bound=Family)
@@ -27,6 +27,7 @@ class Recipe(ABC):
     name: ClassVar[str]  # on the command line and in the model file
     title: ClassVar[str]
     default_kind: ClassVar[str | None] = None
+    is_mergeable: ClassVar[bool] = True  # its tally of some rows does not depend on any others
     shapes_summaries: ClassVar[tuple[str, ...]] = ()  # parameters that cannot change once rows are summarised
 
     @classmethod
@@ -56,7 +57,11 @@ class Recipe(ABC):
         return family(columns, **shared | settings)
 
     def over_all_columns(self, family: type[Family], schema: Schema, **settings: Any) -> dict[str, Family]:
-        return {family.name: self.configured(family, np.arange(len(schema.names)), **settings)}
+        """But for free text."""
+        if len(schema.texts) == len(schema.names):
+            raise ValueError(f"{self.title} cannot use free text, and there is no other column. Use auto or naive.")
+        columns = np.flatnonzero(schema.kinds != TEXT) if schema.texts else np.arange(len(schema.names))
+        return {family.name: self.configured(family, columns, **settings)}
 
     def learn(self, data: Labelled, known: Tally | None, n_jobs: int | None) -> Tally:
         """The tally of the data, with its columns matched to those of `known`."""
@@ -67,12 +72,16 @@ class Recipe(ABC):
         return data.read(self.kinds(), known.schema if known else None, tally)
 
     def completed(self, tally: Tally) -> Tally:
-        """The tally to estimate from, with any levels that the parameters declare."""
+        """The tally to estimate from, with the levels that the parameters declare and the columns that they keep."""
         return tally
+
+    def families_in(self, tally: Tally) -> Mapping[str, Family]:
+        """The families to estimate from a completed tally."""
+        return self.families_of(tally.schema)
 
     def estimate(self, tally: Tally, n_jobs: int | None) -> list[Likelihood]:
         likelihoods = []
-        for name, family in self.families_of(tally.schema).items():
+        for name, family in self.families_in(tally).items():
             if hasattr(family, "n_jobs"):
                 family = replace(family, n_jobs=n_jobs)  # type: ignore[call-arg]
             likelihoods.append(family.estimate(tally.summaries[name], tally))

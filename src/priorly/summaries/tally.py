@@ -11,7 +11,7 @@ from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.sizes import Sizes
 from priorly.tables.labels import class_positions, union_of_classes
 from priorly.tables.levels import checked_levels
-from priorly.tables.schema import Schema
+from priorly.tables.schema import CATEGORY, KINDS, TEXT, Schema
 from priorly.tables.values import Value, positions, written
 
 Plan = Callable[[Schema], dict[str, Ints]]  # which columns each summary covers
@@ -25,6 +25,7 @@ class Tally:
     summaries: dict[str, Summary]
     plan: Plan = field(repr=False)
     unlabelled: int = 0
+    notes: Sequence[str] = ()  # on how a recipe completed it
 
     def merge(self, other: "Tally") -> "Tally":
         """The tally of both sets of rows. Columns are matched by name, and classes and levels by value."""
@@ -41,19 +42,26 @@ class Tally:
     def realign(self, classes: Array, schema: Schema | None = None, order: Ints | None = None) -> "Tally":
         """The same rows under more classes or another schema, whose column i is this one's `order[i]`."""
         schema = schema or self.schema
-        if order is None and schema.levels == self.schema.levels and classes.tolist() == self.classes.tolist():
+        is_same = schema.levels == self.schema.levels and schema.texts == self.schema.texts
+        if order is None and is_same and classes.tolist() == self.classes.tolist():
             return replace(self, classes=classes, schema=schema)
-        order = np.arange(len(schema.names)) if order is None else order
+        return self._moved(classes, schema, np.arange(len(schema.names)) if order is None else order, self.plan)
+
+    def narrowed(self, plan: dict[str, Ints]) -> "Tally":
+        """With only some summaries, over only some of their columns."""
+        return self._moved(self.classes, self.schema, np.arange(len(self.schema.names)), lambda _: plan)
+
+    def _moved(self, classes: Array, schema: Schema, order: Ints, plan: Plan) -> "Tally":
         old_plan, old_classes = self.plan(self.schema), class_positions(classes, self.classes)
         summaries = {}
-        for name, columns in self.plan(schema).items():
+        for name, columns in plan(schema).items():
             if name in self.summaries:
                 before, after = self.schema.split(old_plan[name]), schema.split(columns)
                 numbers, categories = (self._places(order[new], old) for new, old in zip(after, before, strict=True))
                 codes = [_old_codes(schema.levels[new], self.schema.levels.get(order[new])) for new in after[1]]
                 alignment = Alignment(self.layout(old_plan[name]), old_classes, numbers, categories, codes)
                 summaries[name] = self.summaries[name].realign(alignment)
-        return replace(self, schema=schema, classes=classes, sizes=self.sizes.realign(old_classes), summaries=summaries)
+        return Tally(schema, classes, self.sizes.realign(old_classes), summaries, plan, self.unlabelled)
 
     def _places(self, wanted: Ints, among: Ints) -> Ints:
         place = np.full(len(self.schema.names), -1)
@@ -101,19 +109,23 @@ def _union_of_schemas(first: Tally, second: Tally) -> tuple[Schema, Ints | None]
         raise ValueError(
             f"The two have different columns: only one has {listed(sorted({*names} ^ {*others}, key=str))}."
         )
-    is_category = first.schema.is_category
-    if (disputed := is_category != second.schema.is_category[order]).any():
+    kinds, other_kinds = first.schema.kinds, second.schema.kinds[order]
+    if (disputed := kinds != other_kinds).any():
         # A column without a single value has no say in its kind.
-        has_values = first.known() > 0
-        if (clash := disputed & has_values & (second.known()[order] > 0)).any():
-            raise ValueError(f"Column {names[clash.argmax()]!r} is a category in one and a number in the other.")
-        is_category = is_category ^ (disputed & ~has_values)
+        has_values = (first.known() > 0) | (kinds == TEXT)
+        if (clash := disputed & has_values & ((second.known()[order] > 0) | (other_kinds == TEXT))).any():
+            at = clash.argmax()
+            raise ValueError(
+                f"Column {names[at]!r} is {KINDS[kinds[at]]} in one and {KINDS[other_kinds[at]]} in the other."
+            )
+        kinds = np.where(has_values, kinds, other_kinds)
     levels = {
         column: checked_levels(
             _union_of_levels(first.schema.levels.get(column, []), second.schema.levels.get(order[column], [])),
             names[column],
         )
-        for column in np.flatnonzero(is_category).tolist()
+        for column in np.flatnonzero(kinds == CATEGORY).tolist()
     }
-    schema = first.schema if levels == first.schema.levels else Schema(names, levels, first.schema.texts)
+    schema = Schema(names, levels, tuple(np.flatnonzero(kinds == TEXT).tolist()))
+    schema = first.schema if schema == first.schema else schema
     return schema, None if (order == np.arange(len(names))).all() else order

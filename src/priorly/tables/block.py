@@ -6,11 +6,13 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
+from priorly.tables.columns import as_text
 from priorly.tables.counts import Counts, DenseCounts, SparseCounts
 from priorly.tables.hashing import KeyIndex
 from priorly.tables.levels import INFINITE, infinity_in
 from priorly.tables.schema import Schema
 from priorly.tables.table import Sparse, Table
+from priorly.tables.tokens import Tokens
 
 GAP, TOO_LARGE, NEGATIVE = 1, 2, 4
 
@@ -51,6 +53,13 @@ class Block:
         if self.index.has_negative_codes and codes.min() == INFINITE:
             raise infinity_in(self.schema.names[categories[codes.min(axis=0).argmin()]])
         return codes if len(columns) == len(categories) else codes.take(np.searchsorted(categories, columns), 1)
+
+    def tokens(self, column: int) -> Tokens:
+        """The words and symbols of a column of free text."""
+        found = vars(self).setdefault("_tokens", {})
+        if column not in found:
+            found[column] = Tokens.of(as_text(self.table.column(column)[self.rows]).strings)
+        return found[column]
 
     def counts(self, columns: Ints, negative_is_error_of: str = "") -> tuple[Counts, Counts | None]:
         """The cells with 0 for a gap, and ones at the gaps if there are any. A sparse table stays sparse."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Ints, Rows
 from priorly.tables.hashing import factorize, factorize_rows
-from priorly.tables.values import Value, plain
+from priorly.tables.values import Value, plain, written
 
 EXACT_INTEGERS = 2**53
 
@@ -73,6 +73,21 @@ def as_words(column: Column) -> Words:
         return as_words(_from_polars(column.strings))
     codes, first = factorize(as_keys(column)[:, None])
     return Words(codes[:, 0], [value if value == value else None for value in column[first].tolist()])
+
+
+def as_text(column: Column) -> Text:
+    """Any column as strings."""
+    if isinstance(column, Text):
+        return column
+    import polars as pl
+
+    words = as_words(column)
+    cells = np.array(words.values, object)[words.codes].tolist()
+    try:
+        return Text(pl.Series(cells, dtype=pl.String))
+    except (TypeError, UnicodeError):  # numbers among the words, or half of a surrogate pair
+        cells = [cell if cell is None else written(cell).encode(errors="replace").decode() for cell in cells]
+        return Text(pl.Series(cells, dtype=pl.String))
 
 
 def as_keys(numbers: Array) -> Ints:

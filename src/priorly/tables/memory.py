@@ -90,6 +90,9 @@ def _from_array(data: Any) -> Table:
         raise ValueError("The rows of X have different lengths.") from None
     if cells.dtype.names and cells.ndim == 1:
         return _from_columns({name: cells[name] for name in cells.dtype.names})
+    if cells.ndim == 1 and hasattr(data, "dtype") and any(isinstance(cell, str) for cell in cells[:100]):
+        name = getattr(data, "name", None)  # one column of words, such as messages
+        return Frame([data], [name] if name and isinstance(name, str) else None, len(cells))
     if cells.ndim != 2:
         raise ValueError(
             f"X must be a table of rows and columns, but this is a {cells.ndim}D array. Reshape your data: "

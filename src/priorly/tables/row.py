@@ -21,6 +21,8 @@ GAP = np.array([np.nan])
 
 def as_row(row: Any, schema: Schema) -> Table:
     """A table of one row that conforms to the schema. Columns that are left out by name are unknown."""
+    if isinstance(row, str) and len(schema.names) == 1:
+        row = {schema.names[0]: row}
     if isinstance(row, Mapping):
         return _from_cells(dict(zip(find_columns(row, schema.names), row.values(), strict=True)), schema)
     if library_of(row) == "pandas" and row.ndim == 1:

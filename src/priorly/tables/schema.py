@@ -12,6 +12,9 @@ from priorly.runtime.notes import listed, unknown
 from priorly.tables.table import Table
 from priorly.tables.values import Name, Value, positions
 
+KINDS = "a number", "a category", "free text"
+NUMBER, CATEGORY, TEXT = range(3)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -31,6 +34,13 @@ class Schema:
         flags = np.zeros(len(self.names), bool)
         flags[list(self.levels)] = True
         return flags
+
+    @cached_property
+    def kinds(self) -> Ints:
+        """Each column's position in KINDS."""
+        kinds = self.is_category.astype(np.int64)
+        kinds[list(self.texts)] = TEXT
+        return kinds
 
     @cached_property
     def categories(self) -> Ints:

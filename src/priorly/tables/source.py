@@ -1,5 +1,6 @@
 """Whatever the user hands over, as a run of tables in memory."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -10,12 +11,14 @@ import numpy as np
 
 from priorly.runtime.arrays import Flags, Floats, Rows
 from priorly.tables.block import LabelledBlock
+from priorly.tables.columns import Column, Text, Words, as_text
 from priorly.tables.files import Batch, Files, Request
 from priorly.tables.hashing import KeyIndex
 from priorly.tables.labels import UNLABELLED, Labels, read_weights
 from priorly.tables.memory import as_table
+from priorly.tables.prose import is_free_text
 from priorly.tables.schema import Schema, find_columns
-from priorly.tables.table import Table
+from priorly.tables.table import Frame, Table
 from priorly.tables.values import Name
 
 T = TypeVar("T")
@@ -28,6 +31,8 @@ def as_files(data: Any) -> Files | None:
     if isinstance(data, str | PathLike):
         return Files([data])
     if isinstance(data, list | tuple) and data and all(isinstance(item, str | PathLike) for item in data):
+        if isinstance(first := data[0], str) and " " in first and "." not in first[-9:-1] and not os.path.exists(first):  # noqa: PTH110
+            raise ValueError("A list of strings is read as the paths of files. For texts, pass {'message': texts}.")
         return Files(data)
     return data if isinstance(data, Files) else None
 
@@ -36,19 +41,44 @@ def as_files(data: Any) -> Files | None:
 class Kinds:
     """Which columns are categories, where that is not left to their types."""
 
-    default: str | None = None  # "number" or "category" for every column not named below
+    default: str | None = None  # "number" or "category" for every column not named below; "text" for those of words
     categorical: Sequence[Name] = ()
     numeric: Sequence[Name] = ()
+    text: Sequence[Name] = ()
+    takes_text: bool = False  # or else free text is left out
 
-    def categories(self, table: Table) -> Flags:
+    def texts(self, table: Table) -> tuple[int, ...]:
+        """The positions of the columns of free text."""
+        if self.default == "text":
+            return tuple(at for at in range(table.n_columns) if isinstance(table.column(at), Words | Text))
+        if not self.text and (self.default or not isinstance(table, Frame)):
+            return ()
+        names = table.names or range(table.n_columns)
+        named, others = find_columns(self.text, names), {*find_columns([*self.categorical, *self.numeric], names)}
+        return tuple(
+            at for at in range(table.n_columns) if at in named or (at not in others and is_prose(table.column(at)))
+        )
+
+    def categories(self, table: Table, texts: Sequence[int] = ()) -> Flags:
         flags = np.full(table.n_columns, self.default == "category")
         names = table.names or range(table.n_columns)
         categorical, numeric = find_columns(self.categorical, names), find_columns(self.numeric, names)
         if not self.default:
-            flags = table.holds_categories(skip={*categorical, *numeric})
+            flags = table.holds_categories(skip={*categorical, *numeric, *texts})
         for position in (*categorical, *numeric):
             flags[position] = position in categorical
         return flags
+
+
+def is_prose(column: Column) -> bool:
+    if not isinstance(column, Words):
+        return isinstance(column, Text)
+    # Few columns pass this first test, which spares the others the real one and the wait for Polars.
+    is_wordy = any(
+        isinstance(value, str) and (value.count(" ") >= 4 or len(value.encode(errors="replace")) > len(value) + 8)
+        for value in column.values
+    )
+    return is_wordy and not column.declared and is_free_text(as_text(column).strings)
 
 
 @dataclass(frozen=True)
@@ -116,7 +146,9 @@ class Labelled:
             target=self.y if _is_name(self.y) else None,
             weight=self.weights if _is_name(self.weights) else None,
             schema=schema,
-            default_kind=kinds.default,
+            default_kind=None if kinds.default == "text" else kinds.default,
+            text=[*self.request.text, *kinds.text],
+            takes_text=kinds.takes_text,
             categorical=[*self.request.categorical, *kinds.categorical],
             numeric=[*self.request.numeric, *kinds.numeric],
         )
