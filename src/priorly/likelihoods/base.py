@@ -68,6 +68,10 @@ class Likelihood(ABC):
         """What each term of `split` is about."""
         return self.names()
 
+    def term_columns(self) -> list[list[int]]:
+        """The positions of the columns behind each term."""
+        return [[column] for column in self.columns.tolist()]
+
     def working(self, row: Block, term: int) -> list[str]:
         """For one row, the arithmetic behind a term in each class, such as '3/9'."""
         return [""] * len(self.classes)
