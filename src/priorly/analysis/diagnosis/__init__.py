@@ -1,0 +1,1 @@
+"""A table examined: which columns matter, the discriminant tables, and the assumptions."""
