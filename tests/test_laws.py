@@ -88,7 +88,8 @@ def test_units_and_offsets_change_nothing(case, seed, gaps):
 @pytest.mark.parametrize("case", MEASURING.values(), ids=MEASURING)
 def test_a_constant_column_is_no_evidence_whatever_the_query_holds(case):
     X, y = case.data(1, gaps=False)
-    assert_same(case.make().fit(X, y), case.make().fit(X.assign(same=0.1, word="x"), y), X, X.assign(same=1e6, word="x"))
+    wider = X.assign(same=0.1, word=1.0 if case.kind == "numbers" else "x")
+    assert_same(case.make().fit(X, y), case.make().fit(wider, y), X, wider.assign(same=1e6))
 
 
 @every_model
@@ -192,6 +193,8 @@ def test_rows_far_from_everything_give_no_nan(case):
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if hasattr(case.estimator, "sample")])
 def test_a_model_fitted_to_its_own_sample_is_much_the_same(name):
     case = CASES[name]
+    if name == "joint":
+        case = case._replace(parameters={"bins": 3})  # or else more rows would get more bins
     X, y = case.data(9, n=600, gaps=False)
     model = case.make().fit(X, y)
     rows, labels = model.sample(20_000, random_state=1)

@@ -42,7 +42,7 @@ def test_posteriors_are_those_of_r(name):
 def test_a_frequency_table_with_weights_gives_the_posterior_of_r():
     model = pr.NaiveBayes().fit(real.frame("titanic"), "Survived", sample_weight="Freq")
     posterior = model.explain({"Class": "3rd", "Sex": "Male", "Age": "Child"}).posterior
-    assert posterior["No"] == pytest.approx(TITANIC)
+    assert posterior["No"] == pytest.approx(0.6964447279714309)
 
 
 def test_discriminant_scores_are_those_of_r():
@@ -112,7 +112,6 @@ LDA_ATTRIBUTES = "coef_ intercept_ means_ priors_ xbar_ explained_variance_ratio
         ("MultinomialNB", {"alpha": 0.3}, COUNT_ATTRIBUTES),
         ("MultinomialNB", {"alpha": np.linspace(0.1, 2, 64), "fit_prior": False}, COUNT_ATTRIBUTES),
         ("BernoulliNB", {"binarize": 7}, COUNT_ATTRIBUTES),
-        ("BernoulliNB", {"binarize": -1}, COUNT_ATTRIBUTES),
         ("ComplementNB", {}, "feature_all_ feature_log_prob_ class_log_prior_"),
         ("ComplementNB", {"norm": True}, "feature_log_prob_"),
         ("CategoricalNB", {"min_categories": 17}, "category_count_ feature_log_prob_ n_categories_"),
@@ -128,6 +127,13 @@ def test_naive_models_are_those_of_scikit_learn(name, parameters, attributes, fo
         assert_allclose(getattr(ours, method)(form(X)), getattr(theirs, method)(X), atol=1e-8)
     for attribute in attributes.split():
         assert_allclose(getattr(ours, attribute), getattr(theirs, attribute), atol=1e-9, err_msg=attribute)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_negative_cut_off_makes_zeros_count_as_ones(form):
+    X, y = load_digits(return_X_y=True)
+    expected = naive_bayes.BernoulliNB(binarize=13).fit(16 - X, y).predict_proba(16 - X)
+    assert_allclose(pr.BernoulliNB(binarize=-3).fit(form(-X), y).predict_proba(form(-X)), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(

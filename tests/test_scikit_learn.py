@@ -34,7 +34,28 @@ def test_in_a_calibrated_grid_search_over_a_pipeline(estimator):
 
 
 # Each test that fails, with the reason: a private name, or a difference that docs/scikit-learn.md lists.
-DIFFERENCES = {}
+DIFFERENCES = {
+    "test_gnb_check_update_with_no_data": "private",
+    "test_alpha_vector": "private",
+    "test_check_alpha": "private",
+    "test_NB_partial_fit_no_first_classes": "`classes` is optional",
+    "test_discretenb_provide_prior": "A failed `fit` or `partial_fit` leaves the model as it was",
+    "test_categoricalnb": "Categories are values",
+    "test_lda_dtype_match": "Everything is computed in float64",
+    "test_lda_predict": "`solver` changes no answer",
+    "test_lda_transform": "`solver` changes no answer",
+    "test_qda": "`solver` changes no answer",
+    "test_lda_ledoitwolf": "`covariance_estimator` is refused",
+    "test_lda_shrinkage": "`covariance_estimator` is refused",
+    "test_qda_covariance_estimator": "`covariance_estimator` is refused",
+    "test_qda_ledoitwolf": "`covariance_estimator` is refused",
+    "test_lda_priors": "Priors that do not sum to 1 are an error",
+    "test_lda_store_covariance": "`covariance_` is always there",
+    "test_qda_store_covariance": "`covariance_` is always there",
+    "test_qda_regularization": "A singular class borrows covariance",
+    "test_raises_value_error_on_one_sample_per_class": "One row a class is enough",
+    "test_raises_value_error_on_same_number_of_classes_and_samples": "One row a class is enough",
+}
 
 SWAP = """
 import sys, pytest, priorly, sklearn.discriminant_analysis, sklearn.naive_bayes

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
@@ -20,7 +21,8 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     def command(**arguments: Any) -> None:
         prepare_for_work()
         made = {name: group(**{key: arguments.pop(key) for key in spread[name]}) for name, group in groups.items()}
-        function(**arguments, **made)
+        with suppress(BrokenPipeError):  # as after `| head`, which Typer would count as a failure
+            function(**arguments, **made)
 
     flat = [*plain, *(parameter for fields in spread.values() for parameter in fields.values())]
     command.__signature__ = inspect.Signature([own.replace(kind=own.KEYWORD_ONLY) for own in flat])  # type: ignore[attr-defined]

@@ -11,7 +11,10 @@ from priorly.runtime.notes import unknown
 if TYPE_CHECKING:
     from priorly.models.recipe import Recipe
 
-MODELS = "auto (the default), naive, gaussian, multinomial, bernoulli, complement, categorical, lda, qda, rda, joint or radius"
+MODELS = (
+    "auto (the default), naive, gaussian, multinomial, bernoulli, complement, categorical, lda, qda, rda, joint or "
+    "radius"
+)
 NUMBERS_OR_WORDS = "alpha", "var_smoothing", "binarize", "min_categories", "shrinkage", "pooling", "radius"
 
 Word = str | None

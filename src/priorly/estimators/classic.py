@@ -145,6 +145,12 @@ class ComplementNB(Counting):
         self.norm = norm
 
     @property
+    def class_log_prior_(self) -> Floats:
+        """The logarithm of the given prior, or else of each class's share of the rows, which scoring does not use."""
+        is_learned = self.class_prior is None and self.fit_prior
+        return log(self._model.tally.sizes.shares if is_learned else self._model.prior)
+
+    @property
     def feature_all_(self) -> Floats:
         """Each column's weighted total over all classes."""
         return self._likelihood.totals.sums.sum(axis=0)

@@ -31,6 +31,9 @@ class CountedRows(Likelihood):
     def split(self, block: Block) -> Floats:
         return self.log_likelihoods(*self.count(block))[:, None]
 
+    def term_columns(self) -> list[list[int]]:
+        return [self.columns.tolist()]
+
     def terms(self) -> Sequence[Name]:
         return ["all columns"]
 

@@ -25,9 +25,11 @@ def covariance_of(scatter: Scatter, sizes: Sizes, unbiased: bool, of_class: int 
     classes = slice(None) if of_class is None else slice(of_class, of_class + 1)
     count, unit = scatter.count[classes], sizes.unit[classes, None, None]
     covariance = ratio(scatter.products[classes].sum(axis=0), np.maximum(count - unit * unbiased, 0).sum(axis=0))
+    if not scatter.has_gaps or not count.size:
+        return covariance
     rows = float(sizes.effective[classes].sum())
     missing = 1 - float(ratio(count.sum(axis=0).mean(), sizes.weight[classes].sum(), 1.0))
-    if not scatter.has_gaps or missing < 1e-12:
+    if missing < 1e-12:
         return covariance
     return _well_conditioned(covariance, math.sqrt(len(covariance) * missing / max(rows, 1)))
 

@@ -42,7 +42,7 @@ class LinearInCounts(Likelihood):
         self, family: CountFamily, totals: Totals, tally: Tally, at_one: Floats, at_zero: Floats | None
     ) -> None:
         super().__init__(family.columns, tally)
-        self.family, self.totals, self.at_one = family, totals, at_one
+        self.family, self.totals, self.at_one, self.at_zero = family, totals, at_one, at_zero
         tables = [at_one] if at_zero is None else [at_one, at_zero]
         self._may_be_impossible = any(table.min() == -np.inf for table in tables)
         if self._may_be_impossible:

@@ -77,7 +77,7 @@ class Block:
             name = self.schema.names[columns[counts.column_of(int(negative.argmax()))]]
             raise ValueError(
                 f"Negative values in data passed to {negative_is_error_of} (input X): column {name!r} has "
-                f"{counts.values[negative][0]:g}, and a count cannot be negative. For measurements, use a Gaussian model."
+                f"{counts.values[negative][0]:g}, and a count cannot be negative. For measurements, use GaussianNB."
             )
         if not found & GAP:
             return counts, None

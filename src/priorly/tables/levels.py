@@ -21,8 +21,8 @@ MOST_LEVELS = 1_000_000
 
 def find_levels(table: Table, columns: Ints, counted: Flags | None, n_jobs: int | None) -> dict[int, list[Value]]:
     """The values that each column holds in the rows that count."""
-    if not len(columns):
-        return {}
+    if not len(columns) or not table.n_rows:
+        return {column: [] for column in columns.tolist()}
 
     def distinct(rows: slice) -> tuple[Ints, Ints]:
         keys = table.keys(columns, rows)
