@@ -1,5 +1,7 @@
 """The commands that write a model file."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import reduce
 from itertools import count
 from pathlib import Path
@@ -26,6 +28,9 @@ def fit(
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Have this Dask cluster's workers read the files.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Learn a model from a table, and save it.
@@ -36,14 +41,15 @@ def fit(
       priorly fit loans.xlsx --target status --model lda --drop branch
       priorly fit golf.csv --target play --model naive --alpha 0
     """
+    from priorly.engines.cluster import connected
     from priorly.models import fitting
 
     recipe = settings.recipe(seed)
-    with reading.files(data) as files:
+    with reading.files(data) as files, connected(scheduler) if scheduler else nullcontext():
         inputs = files.resolved()
         output = output or _unused_name(inputs[0].name.partition(".")[0] if len(inputs) == 1 else "")
         check_output(output, inputs)
-        model = fitting.fit(recipe, columns.labelled(files, target), jobs)
+        model = fitting.fit(recipe, replace(columns.labelled(files, target), is_on_cluster=bool(scheduler)), jobs)
     _save(model, output, as_json)
 
 

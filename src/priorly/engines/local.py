@@ -1,6 +1,6 @@
 """Cutting a table into blocks and running them on this machine's threads."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Protocol
 
@@ -17,7 +17,7 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 from priorly.tables.levels import find_levels, level_index
 from priorly.tables.schema import Schema
-from priorly.tables.source import Examples, Kinds, is_prose
+from priorly.tables.source import Examples, Kinds, Labelled, as_files, is_prose
 from priorly.tables.table import BLOCK_CELLS, Frame, Sparse, Table
 
 CELLS_PER_SUMMARY_CELL = 4  # blocks are at least this much larger than their summaries, so merging costs little
@@ -35,6 +35,16 @@ class Blueprint(Protocol):
     def families_of(self, schema: Schema) -> Mapping[str, Family]: ...
 
     def plan(self, schema: Schema) -> dict[str, Ints]: ...
+
+
+def learn(data: Labelled, blueprint: Blueprint, known: Tally | None, n_jobs: int | None) -> Tally:
+    """The tally of the data, with its columns matched to those of `known`."""
+
+    def tally(batches: Iterator[Examples]) -> Tally:
+        return merge_all(tally_of(examples, blueprint, known, n_jobs) for examples in batches)
+
+    learned = data.read(blueprint.kinds(), known.schema if known else None, tally)
+    return replace(learned, is_from_files=True) if as_files(data.X) else learned
 
 
 def tally_of(examples: Examples, blueprint: Blueprint, known: Tally | None, n_jobs: int | None) -> Tally:

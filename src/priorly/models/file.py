@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "classes": model.labels,
         "class_type": model.classes.dtype.str,
         "classes_are_declared": model.is_closed,
+        "is_from_files": tally.is_from_files,
         "unlabelled_rows": tally.unlabelled,
         "sizes": _encoded(tally.sizes.sums, arrays),
         "summaries": {name: _encoded(summary, arrays) for name, summary in tally.summaries.items()},
@@ -125,6 +126,7 @@ def _read(archive: zipfile.ZipFile, name: str, n_jobs: int | None) -> Model:
     summaries = {key: _decoded(summary, archive) for key, summary in document["summaries"].items()}
     sizes = Sizes(_decoded(document["sizes"], archive))
     tally = Tally(schema, classes, sizes, summaries, recipe.plan, int(document["unlabelled_rows"]))
+    tally = replace(tally, is_from_files=bool(document["is_from_files"]))
     is_whole = (
         0 < len(names) <= size
         and classes.tolist() == document["classes"]

@@ -18,6 +18,7 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 from priorly.tables.files import Request
 from priorly.tables.memory import as_table
+from priorly.tables.partitions import is_partitioned, lazily, no_rows_of
 from priorly.tables.source import as_files
 from priorly.tables.table import BLOCK_CELLS, Sparse, Table
 from priorly.tables.values import Name, Value
@@ -146,6 +147,9 @@ class Model:
         """An array of this shape for each row of any source, filled block by block."""
         if type(X) is np.ndarray:
             return self._filled(self.schema.conform(as_table(X), self.recipe.title), shape, fill, n_jobs, dtype)
+        if is_partitioned(X):
+            self.schema.conform(as_table(no_rows_of(X)), self.recipe.title)  # a mistake shows now, not when computed
+            return lazily(lambda part: self.by_rows(part, shape, fill, 1, dtype), X, shape, dtype)
         parts = [self._filled(table, shape, fill, n_jobs, dtype) for table in self.tables_of(X)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

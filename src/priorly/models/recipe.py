@@ -1,21 +1,20 @@
 """A recipe: a model's parameters, and the families that they call for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from priorly.engines.local import tally_of
+from priorly.engines.run import learn
 from priorly.likelihoods.base import Family, Likelihood
 from priorly.models.parameters import as_plain
 from priorly.models.priors import read_priors
 from priorly.runtime.arrays import Floats, Ints
-from priorly.summaries.base import merge_all
 from priorly.summaries.tally import Tally
 from priorly.tables.schema import TEXT, Schema
-from priorly.tables.source import Examples, Kinds, Labelled
+from priorly.tables.source import Kinds, Labelled
 
 F = TypeVar("F", bound=Family)
 
@@ -65,11 +64,7 @@ class Recipe(ABC):
 
     def learn(self, data: Labelled, known: Tally | None, n_jobs: int | None) -> Tally:
         """The tally of the data, with its columns matched to those of `known`."""
-
-        def tally(batches: Iterator[Examples]) -> Tally:
-            return merge_all(tally_of(examples, self, known, n_jobs) for examples in batches)
-
-        return data.read(self.kinds(), known.schema if known else None, tally)
+        return learn(data, self, known, n_jobs)
 
     def completed(self, tally: Tally) -> Tally:
         """The tally to estimate from, with the levels that the parameters declare and the columns that they keep."""

@@ -3,7 +3,9 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from types import FrameType
 
@@ -14,8 +16,25 @@ class Note(UserWarning):
     """Something Priorly did on the user's behalf, such as leaving out rows that have no label."""
 
 
+_gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
+
+
+@contextmanager
+def gathered_notes() -> Iterator[list[str]]:
+    """Collect this thread's notes instead of warning, so that they can be told elsewhere."""
+    notes: list[str] = []
+    token = _gathered.set(notes)
+    try:
+        yield notes
+    finally:
+        _gathered.reset(token)
+
+
 def note(message: str) -> None:
     """Warn, pointing at the first caller outside this package."""
+    if (gathered := _gathered.get()) is not None:
+        gathered.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     depth = 1
     while frame and frame.f_globals.get("__name__", "").startswith("priorly."):

@@ -26,9 +26,12 @@ class Tally:
     plan: Plan = field(repr=False)
     unlabelled: int = 0
     notes: Sequence[str] = ()  # on how a recipe completed it
+    is_from_files: bool = False  # in which all spellings of a word are one level or class
 
     def merge(self, other: "Tally") -> "Tally":
         """The tally of both sets of rows. Columns are matched by name, and classes and levels by value."""
+        is_from_files = self.is_from_files and other.is_from_files
+        other = _spelled_like(self, other) if is_from_files else other
         first, second = self, other
         if first.schema is not second.schema or first.classes is not second.classes:
             classes, (schema, order) = union_of_classes(self.classes, other.classes), _union_of_schemas(self, other)
@@ -37,7 +40,7 @@ class Tally:
         for name in first.summaries.keys() & second.summaries.keys():
             summaries[name] = first.summaries[name].merge(second.summaries[name])
         sizes, unlabelled = first.sizes.merge(second.sizes), first.unlabelled + second.unlabelled
-        return Tally(first.schema, first.classes, sizes, summaries, self.plan, unlabelled)
+        return Tally(first.schema, first.classes, sizes, summaries, self.plan, unlabelled, is_from_files=is_from_files)
 
     def realign(self, classes: Array, schema: Schema | None = None, order: Ints | None = None) -> "Tally":
         """The same rows under more classes or another schema, whose column i is this one's `order[i]`."""
@@ -61,7 +64,8 @@ class Tally:
                 codes = [_old_codes(schema.levels[new], self.schema.levels.get(order[new])) for new in after[1]]
                 alignment = Alignment(self.layout(old_plan[name]), old_classes, numbers, categories, codes)
                 summaries[name] = self.summaries[name].realign(alignment)
-        return Tally(schema, classes, self.sizes.realign(old_classes), summaries, plan, self.unlabelled)
+        sizes = self.sizes.realign(old_classes)
+        return Tally(schema, classes, sizes, summaries, plan, self.unlabelled, is_from_files=self.is_from_files)
 
     def _places(self, wanted: Ints, among: Ints) -> Ints:
         place = np.full(len(self.schema.names), -1)
@@ -78,6 +82,22 @@ class Tally:
             if name in self.summaries:
                 known[np.concatenate(self.schema.split(columns))] = self.summaries[name].known(self.layout(columns))
         return known
+
+
+def _spelled_like(first: Tally, second: Tally) -> Tally:
+    """The second with its levels and classes renamed as the first has them. They may then be out of order."""
+
+    def renamed(values: Sequence[Value], like: Sequence[Value]) -> list[Value]:
+        found = zip(values, positions(values, like), strict=True)
+        return [
+            like[at] if at >= 0 and isinstance(value, str) and isinstance(like[at], str) else value
+            for value, at in found
+        ]
+
+    places = positions(second.schema.names, first.schema.names)
+    levels = {at: renamed(own, first.schema.levels.get(places[at], ())) for at, own in second.schema.levels.items()}
+    classes = np.array(renamed(second.classes.tolist(), first.classes.tolist()), second.classes.dtype)
+    return replace(second, schema=replace(second.schema, levels=levels, indexes={}), classes=classes)
 
 
 def _old_codes(new: Sequence[Value], old: Sequence[Value] | None) -> Ints:

@@ -100,4 +100,5 @@ class LabelledBlock(Block):
     largest = 1e150  # so that sums of squares stay finite
     labels: Ints
     weights: Floats
+    classes: Array
     n_classes: int

@@ -24,7 +24,10 @@ def as_row(row: Any, schema: Schema) -> Table:
     if isinstance(row, str) and len(schema.names) == 1:
         row = {schema.names[0]: row}
     if isinstance(row, Mapping):
-        return _from_cells(dict(zip(find_columns(row, schema.names), row.values(), strict=True)), schema)
+        cells = dict(zip(find_columns(row, schema.names), row.values(), strict=True))
+        given = _from_cells(cells, schema)
+        given.left_out = [at for at in range(len(schema.names)) if at not in cells]
+        return given
     if library_of(row) == "pandas" and row.ndim == 1:
         row = row.to_frame().T if schema.is_named and any(isinstance(name, str) for name in row.index) else list(row)
     if isinstance(row, list | tuple) and row and not isinstance(row[0], Mapping) and np.ndim(row[0]) == 0:

@@ -25,6 +25,9 @@ class Schema:
     texts: tuple[int, ...] = ()  # the positions of free text, which summaries lay out among the numbers
     indexes: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # see `levels.level_index`
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, (self.names, self.levels, self.texts)  # without what is cached
+
     @property
     def is_named(self) -> bool:
         return not isinstance(self.names, range)

@@ -16,6 +16,7 @@ from priorly.tables.files import Batch, Files, Request
 from priorly.tables.hashing import KeyIndex
 from priorly.tables.labels import UNLABELLED, Labels, read_weights
 from priorly.tables.memory import as_table
+from priorly.tables.partitions import computed, is_partitioned, side_by_side
 from priorly.tables.prose import is_free_text
 from priorly.tables.schema import Schema, find_columns
 from priorly.tables.table import Frame, Table
@@ -106,6 +107,7 @@ class Examples:
     def block(self, schema: Schema, index: KeyIndex | None, rows: slice) -> LabelledBlock:
         block = LabelledBlock(self.table, schema, index, rows)
         block.labels, block.n_classes = self.labels[rows], len(self.labels.classes)
+        block.classes = self.labels.classes
         block.weights = np.ones(block.size) if self.weights is None else self.weights[rows]
         if self.labels.may_have_gaps:
             block.weights = np.where(block.labels == UNLABELLED, 0.0, block.weights)
@@ -121,6 +123,7 @@ class Labelled:
     y: Any
     weights: Any = None
     request: Request = field(default_factory=Request)  # a command's choices about a file's columns
+    is_on_cluster: bool = False  # X is files, for Dask's workers to read
 
     @property
     def target(self) -> Name | None:
@@ -130,7 +133,9 @@ class Labelled:
     @property
     def is_bare_array(self) -> bool:
         """Whether nothing here is a file or a frame, in which a missing label is an everyday thing."""
-        return not _is_name(self.y) and not as_files(self.X) and as_table(self.X).names is None
+        if _is_name(self.y) or as_files(self.X):
+            return False
+        return hasattr(self.X, "chunks") if is_partitioned(self.X) else as_table(self.X).names is None
 
     def read(self, kinds: Kinds, schema: Schema | None, consume: Callable[[Iterator[Examples]], T]) -> T:
         """Hand the examples to `consume`, which may be called again if a file's late rows change a column's kind."""
@@ -139,6 +144,9 @@ class Labelled:
                 "Fitting requires y to be passed, but the target y is None. Give labels or a column's name."
             )
         files = as_files(self.X)
+        if is_partitioned(self.X):
+            parts = (computed(*part) for part in side_by_side(self.X, self.y, self.weights))
+            return consume(_examples(as_table(X), y, weights) for X, y, weights in parts if X.shape[0])
         if files is None:
             return consume(iter([_examples(as_table(self.X), self.y, self.weights)]))
         request = replace(

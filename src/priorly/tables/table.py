@@ -23,6 +23,7 @@ class Table(ABC):
     names: Sequence[Name] | None  # None where columns are known by position alone
     n_rows: int
     n_columns: int
+    left_out: Sequence[int] = ()  # columns that a single row does not mention, as opposed to its gaps
 
     @abstractmethod
     def select(self, columns: Sequence[int]) -> "Table":

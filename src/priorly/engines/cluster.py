@@ -1,0 +1,118 @@
+"""Summarising partitions or files where they lie, on Dask. Only tallies travel."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from priorly.engines.local import Blueprint, learn
+from priorly.runtime.notes import gathered_notes, note
+from priorly.summaries.base import merge_all
+from priorly.summaries.tally import Tally
+from priorly.tables.files import Files
+from priorly.tables.files.paths import STANDARD_INPUT
+from priorly.tables.partitions import side_by_side
+from priorly.tables.source import Labelled
+
+FAN_IN = 8
+SECONDS_TO_CONNECT = 10
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Tallies of parts, merged as far as the parts were read alike."""
+
+    tallies: dict[Hashable, Tally]
+    is_doubtful: bool = False
+
+    def merge(self, other: "Readings") -> "Readings":
+        shared = self.tallies.keys() & other.tallies.keys()
+        merged = {reading: self.tallies[reading].merge(other.tallies[reading]) for reading in shared}
+        return Readings(self.tallies | other.tallies | merged, self.is_doubtful or other.is_doubtful)
+
+
+def _in_a_tree(task: Callable[..., Readings], parts: list[tuple[Any, ...]], *shared: Any) -> Readings:
+    import dask
+
+    sent_once = [dask.delayed(value, traverse=False) for value in shared]
+    level = [dask.delayed(task)(*part, *sent_once) for part in parts]
+    while len(level) > 1:
+        level = [dask.delayed(merge_all)(level[start : start + FAN_IN]) for start in range(0, len(level), FAN_IN)]
+    return level[0].compute()
+
+
+def learn_partitions(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Tally:
+    """The tally of a Dask frame or array."""
+    parts = side_by_side(data.X, data.y, data.weights)
+    tallies = _in_a_tree(_read_partition, parts, blueprint, known).tallies.values()
+    if len(tallies) > 1:  # some partitions take a column for free text and others do not: most rows decide
+        commonest = max(tallies, key=lambda tally: (tally.sizes.weight.sum(), tally.schema.texts))
+        tallies = _in_a_tree(_read_partition, parts, blueprint, commonest).tallies.values()
+    return merge_all(tallies)
+
+
+def _read_partition(X: Any, y: Any, weights: Any, blueprint: Blueprint, known: Tally | None) -> Readings:
+    tally = learn(Labelled(X, y, weights), blueprint, known, n_jobs=1)
+    return Readings({tally.schema.texts: tally})
+
+
+def learn_files(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Tally:
+    """The tally of files that the workers can open under the same paths, each read by one task."""
+    import dask
+
+    files: Files = data.X
+    if STANDARD_INPUT in files.paths:
+        raise ValueError("A cluster cannot read standard input. Name files that its workers can open.")
+
+    def of(paths: list[Any]) -> Labelled:
+        return replace(data, X=replace(files, paths=paths, progress=None))
+
+    paths = [path.absolute() for path in files.resolved()]
+    if len(paths) > 1:
+        parts = [(dask.delayed(of([path]), traverse=False),) for path in paths]
+        readings = _in_a_tree(_read_file, parts, blueprint, known)
+        if len(readings.tallies) == 1 and not readings.is_doubtful:
+            return merge_all(readings.tallies.values())
+        note(
+            "The files cannot be read one by one, so one worker reads them all. To share them out, settle what the "
+            "other notes name, with --drop, --categorical, --numeric, --decimal or --dates."
+        )
+    whole = (dask.delayed(value, traverse=False) for value in (of(paths), blueprint, known))
+    tally, notes = dask.delayed(_learn_with_notes)(*whole, None).compute()
+    for message in notes:
+        note(message)
+    return tally
+
+
+def _learn_with_notes(
+    data: Labelled, blueprint: Blueprint, known: Tally | None, n_jobs: int | None
+) -> tuple[Tally, list[str]]:
+    with gathered_notes() as notes:
+        return learn(data, blueprint, known, n_jobs), notes
+
+
+def _read_file(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Readings:
+    """A note or an error marks a judgement that the other files might overturn."""
+    try:
+        tally, notes = _learn_with_notes(data, blueprint, known, n_jobs=1)
+    except ValueError:
+        return Readings({}, is_doubtful=True)
+    reading = frozenset(zip(tally.schema.names, tally.schema.kinds.tolist(), strict=True))
+    return Readings({reading: tally}, is_doubtful=bool(notes))
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Run Dask's work on the cluster whose scheduler has this address."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs Dask. Install Priorly with its extra: pip install ".[dask]".') from None
+    try:
+        client = Client(address, timeout=SECONDS_TO_CONNECT)
+    except OSError:
+        raise ValueError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
+    with client:
+        if not client.nthreads():
+            note(f"The cluster has no worker yet, so this waits for one. Start one with `dask worker {address}`.")
+        yield
