@@ -109,11 +109,11 @@ class Matches(CountedRows):
         self.bins = self._choose_bins(numbers, cells, family.bins, float(tally.sizes.effective.sum()))
         codes = self._coded(numbers, cells.codes)
         self.cells = SortedCells(codes, cells.labels, cells.weights, n_classes)
-        self._patterns = SortedCells(np.minimum(codes, 1), cells.labels, cells.weights, n_classes)
+        self.patterns = SortedCells(np.minimum(codes, 1), cells.labels, cells.weights, n_classes)
 
         self._offsets = np.cumsum([0, *(len(levels) + 1 for levels in self.levels())])
         margins = LevelCounts.of(codes, self._offsets, cells.labels, cells.weights, n_classes)
-        self._naive = Frequencies(self.columns, tally, margins, self._offsets, family.alpha)
+        self.naive = Frequencies(self.columns, tally, margins, self._offsets, family.alpha)
         if single := int((self.cells.weights <= tally.sizes.unit[self.cells.labels]).sum()):
             self.notes.append(
                 f"{counted(single, 'cell')} of the table {'holds' if single == 1 else 'hold'} a single row, so the "
@@ -146,9 +146,9 @@ class Matches(CountedRows):
     def count(self, block: Block) -> tuple[Floats, Floats, Floats]:
         codes = self.codes(block)
         naive = np.tile(log(self.shares), (block.size, 1))
-        self._naive.add_scores(codes, naive)
+        self.naive.add_scores(codes, naive)
         to_probabilities(naive, log(self.shares))
-        return self.cells.matches(codes), self._patterns.matches(np.minimum(codes, 1)), naive
+        return self.cells.matches(codes), self.patterns.matches(np.minimum(codes, 1)), naive
 
     def remark(self, row: Block, term: int) -> str:
         codes, matched = self.codes(row)[0], self.count(row)[0].sum()
