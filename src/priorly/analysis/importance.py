@@ -15,6 +15,8 @@ from priorly.tables.table import Frame, Table
 from priorly.tables.values import Name
 
 DECISIVE = 1e6  # evidence is cut off here, so that it can be taken out of a sum again
+FEWEST_ROWS, MOST_ROWS = 200, 5_000
+MOST_TERMS_HELD, MOST_ROWS_RESCORED = 10_000_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,20 @@ def ranked(title: str, names: Sequence[Name], rises: Floats, weights: Floats, is
     return Importance(title, columns, len(rises), is_held_out)
 
 
+def _columns_used(model: Model) -> tuple[list[int], bool]:
+    """In the order of the model's terms; and whether each has just one term, all to itself."""
+    terms = [own for likelihood in model.likelihoods for own in likelihood.term_columns()]
+    used = list(dict.fromkeys(column for at in model.term_order for column in terms[at]))
+    return used, len(used) == len(terms) and all(len(own) == 1 for own in terms)
+
+
+def affordable_rows(model: Model) -> int:
+    """How many shuffled rows to score for each column."""
+    used, are_terms = _columns_used(model)
+    budget = MOST_TERMS_HELD // len(model.labels) if are_terms else MOST_ROWS_RESCORED
+    return int(np.clip(budget // max(len(used), 1), FEWEST_ROWS, MOST_ROWS))
+
+
 def brier_rises(model: Model, table: Table, truth: Ints, donors: Ints, base: Floats, n_jobs: int | None) -> Floats:
     """rows x columns: what taking that column from another row adds to a row's Brier score.
 
@@ -80,11 +96,9 @@ def brier_rises(model: Model, table: Table, truth: Ints, donors: Ints, base: Flo
         to_probabilities(scores, base)
         return ((scores.reshape(-1, *outcomes.shape) - outcomes) ** 2).sum(axis=2).mean(axis=0)
 
-    terms = [list(own) for likelihood in model.likelihoods for own in likelihood.term_columns()]
-    terms = [terms[at] for at in model.term_order]
-    used = sorted({int(column) for own in terms for column in own})
-    if len(used) == len(terms) and all(len(own) == 1 for own in terms):
-        used, shuffled = [int(own[0]) for own in terms], _with_terms_swapped(model, table, donors, base, n_jobs)
+    used, are_terms = _columns_used(model)
+    if are_terms:
+        shuffled = _with_terms_swapped(model, table, donors, base, n_jobs)
     else:
         shuffled = _with_cells_swapped(model, table, donors, used, base, n_jobs)
     before, rises = brier(next(shuffled)), np.zeros((table.n_rows, table.n_columns))

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from priorly.results import Grid, Result, Shown
 
 FINE, MILD, SERIOUS, UNDEFINED = "fine", "mild", "serious", "undefined"
 SIGNIFICANT = 0.05
-MOST_DETAILS = 5  # rows of a check's table that a whole diagnosis prints
+MOST_CASES = 200  # that a check lists
 
 
 def p_value(p: float) -> Shown:
@@ -50,6 +52,57 @@ class Check(Result):
 
     def grid(self) -> Grid:
         return self.details or Undefined(self.title, self.finding).grid()
+
+
+class Case(NamedTuple):
+    size: float
+    p: float
+    row: list[Any]
+
+
+class Cases:
+    """The columns or pairs that one check tests. A case fails only if it is both large and beyond chance."""
+
+    def __init__(self, mild: float, serious: float) -> None:
+        self.mild, self.serious = mild, serious
+        self._cases: list[Case] = []
+
+    def add(self, size: float, p: float, row: list[Any]) -> None:
+        self._cases.append(Case(size, p, row))
+
+    @property
+    def count(self) -> int:
+        return len(self._cases)
+
+    def _fails(self, case: Case) -> bool:
+        return case.size >= self.mild and case.p * self.count < SIGNIFICANT
+
+    @cached_property
+    def _worst_first(self) -> list[Case]:
+        return sorted(self._cases, key=lambda case: (not self._fails(case), -round(case.size, 9)))
+
+    @property
+    def worst(self) -> Case:
+        return self._worst_first[0]
+
+    @property
+    def failed(self) -> list[Case]:
+        return [case for case in self._worst_first if self._fails(case)]
+
+    @property
+    def verdict(self) -> str:
+        return FINE if not self._fails(self.worst) else SERIOUS if self.worst.size >= self.serious else MILD
+
+    def check(self, title: str, finding: str, advice: str, measure: str, details: list[str] | Grid) -> Check:
+        """`finding` describes the worst case. `details` is a table, or the header of the cases' own."""
+        if not isinstance(details, Grid):
+            note = f"These are the worst of {self.count:,}." * (self.count > MOST_CASES)
+            details = Grid(title, details, [case.row for case in self._worst_first[:MOST_CASES]], note)
+        if self.verdict == FINE:
+            why = "too little to matter" if self.worst.size < self.mild else "within chance for so few rows"
+            advice = f"That is the worst case, and it is {why}: nothing to do."
+        p = min(self.worst.p * self.count, 1.0)
+        return Check(title, self.verdict, finding, advice, measure, self.worst.size, p, details)
 
 
 @dataclass(frozen=True, repr=False)
