@@ -41,8 +41,14 @@ class Diagnosis(Result):
     def sections(self) -> Sequence[Grid | str]:
         target = "" if self.target is None else f" of {self.target!r}"
         headline = f"{counted(sum(self.classes.values()), 'row')} in {len(self.classes):,} classes{target}."
-        parts = self.importance, self.assumptions, self.evidence, self.discriminant
-        return [" ".join([headline, *self.notes]), *(section for part in parts for section in part.sections())]
+        return [
+            " ".join([headline, *self.notes]),
+            *self.importance.sections(),
+            *self.assumptions.main_sections(),
+            *self.evidence.main_sections(),
+            *self.discriminant.main_sections(),
+            "For more tables, print one part (--only, or the attribute): assumptions, evidence or discriminant.",
+        ]
 
     def grid(self) -> Grid:
         return self.importance.grid()

@@ -14,7 +14,7 @@ QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 
 
 def leakage(census: Census) -> Check:
-    title, sizes = "No column gives the target away", census.tally.sizes.weight / census.unit
+    title, sizes = "Target leakage", census.tally.sizes.weight / census.unit
     errors = sizes.sum() - sizes.max()
     if not census.columns or errors <= 0:
         return Check(title, UNDEFINED, "No column can be tested.")
@@ -35,7 +35,7 @@ def leakage(census: Census) -> Check:
     if cases.verdict == SERIOUS:
         advice = "That is usually the answer in disguise: unless it is known before the outcome, leave it out (--drop)."
     header = ["column", "predicted rightly", "errors removed", "p"]
-    return cases.check(title, finding, advice, "share of errors that one column removes", header)
+    return cases.check(title, finding, advice, "share of errors one column removes", header)
 
 
 def _fine_bins(column: ColumnCounts) -> Floats:
@@ -61,7 +61,7 @@ def _rows_guessed(counts: Floats, sizes: Floats) -> float:
 
 
 def gaps(census: Census) -> Check:
-    title, cases = "Gaps say nothing about the class", Cases(mild=0.0, serious=0.1)
+    title, cases = "Informative gaps", Cases(mild=0.0, serious=0.1)
     for column in census.columns:
         counts = np.stack([column.gaps, column.counts.sum(axis=0)])
         if counts.sum(axis=1).min() >= FEWEST_GAPS * census.unit:

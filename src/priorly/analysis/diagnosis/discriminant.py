@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -45,8 +45,13 @@ class DiscriminantTables(Result):
     stepwise: Table
     selected: list[str]  # the variables that stepwise selection ends with
 
+    def main_sections(self) -> Sequence[Grid | str]:
+        return self._sections([getattr(self, name) for name in TITLES if name not in LESSER])
+
     def sections(self) -> Sequence[Grid | str]:
-        tables = [getattr(self, field.name) for field in fields(self)]
+        return self._sections([getattr(self, name) for name in TITLES])
+
+    def _sections(self, tables: list[Table]) -> Sequence[Grid | str]:
         undefined: dict[str, list[str]] = {}
         for table in tables:
             if isinstance(table, Undefined):
@@ -74,6 +79,7 @@ TITLES = {
     "to_remove": "What each variable adds to the others",
     "stepwise": "Stepwise selection",
 }
+LESSER = "deviations", "raw_coefficients", "total_structure", "to_remove"
 
 
 def _cells(test: Test) -> list[object]:
@@ -119,12 +125,11 @@ class Analysis:
         if self.df_within < 1:
             return "There are no more complete rows than classes, so the spread within classes is unknown."
         self._test_means()
-        if not self.within.diagonal().any():
-            return "No variable varies within a class."
-        self._select_stepwise(enter, remove)
         full = self._selection()
+        if (is_flat := full.is_flat).all():
+            return "No variable varies within a class, or too little beside the differences between classes."
+        self._select_stepwise(enter, remove)
         full.enter_all()
-        is_flat = self.within.diagonal() == 0
         if (~full.is_in & ~is_flat).any() and self.df_within - len(full.chosen) < 1:
             rows = counted(round(self.counts.sum(), 1), "complete row")
             return f"{len(self.names):,} variables are too many for {rows}. Leave out some columns."

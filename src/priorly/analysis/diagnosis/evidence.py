@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.special import chdtrc
@@ -14,6 +15,7 @@ from priorly.runtime.arrays import Floats
 from priorly.tables.values import written
 
 BINS = 10
+MAIN_COLUMNS, MOST_COLUMNS_SHOWN = 3, 60  # whose weights of evidence a whole diagnosis prints, and this part alone
 MANY_LEVELS, FEW_ROWS = 20, 5
 STRENGTHS = {0.5: "very strong", 0.3: "strong", 0.1: "medium", 0.02: "weak", 0.0: "none"}  # credit scoring's scale
 GAP, RARE = "(gap)", "(rare levels)"
@@ -86,8 +88,21 @@ class Evidence(Result):
             return cls(Undefined("Each column alone", reason), Undefined("Weight of evidence", reason))
         return cls(_columns(binned, census), _weights_of_evidence(binned, census))
 
+    def main_sections(self) -> Sequence[Grid | str]:
+        return self._sections(MAIN_COLUMNS)
+
     def sections(self) -> Sequence[Grid | str]:
-        return [*self.columns.sections(), *self.weight_of_evidence.sections()]
+        return self._sections(MOST_COLUMNS_SHOWN)
+
+    def _sections(self, most: int) -> Sequence[Grid | str]:
+        if isinstance(whole := self.weight_of_evidence, Undefined):
+            return [*self.columns.sections(), *whole.sections()]
+        grids = [
+            Grid(f"{whole.title}: {name}", whole.header[1:], [row[1:] for row in rows])
+            for name, rows in groupby(whole.rows, lambda row: row[0])
+        ]
+        more = f" These are the strongest {most} of {len(grids):,} columns." * (len(grids) > most)
+        return [*self.columns.sections(), *grids[:most], whole.note + more]
 
     def grid(self) -> Grid:
         return self.columns.grid()
@@ -98,12 +113,16 @@ def _columns(binned: Sequence[BinnedColumn], census: Census) -> Grid:
     has_two_classes = len(census.classes) == 2
     for own in binned:
         gaps, kind = own.column.gaps.sum() / own.counts.sum(), "category" if own.column.is_category else "number"
-        rows.append([own.column.name, kind, percent(gaps) if gaps else Shown(0, "none"), own.strength, p_value(own.p)])
+        rows.append([own.column.name, kind, _share(gaps), own.strength, p_value(own.p)])
         if has_two_classes:
             word = next(word for least, word in STRENGTHS.items() if own.information >= least)
             rows[-1] += [own.information, word if own.p < SIGNIFICANT or word == "none" else "may be chance"]
     note = f"Numbers are cut into up to {BINS} bins of about equal size, and gaps are a bin of their own."
     return Grid("Each column alone", header + ["information value", "strength"] * has_two_classes, rows, note)
+
+
+def _share(share: float) -> Shown:
+    return percent(share) if share >= 0.001 else Shown(share, "<0.1%" if share else "none")
 
 
 def _weights_of_evidence(binned: Sequence[BinnedColumn], census: Census) -> Grid | Undefined:

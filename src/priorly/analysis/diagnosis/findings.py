@@ -1,7 +1,7 @@
 """What the parts of a diagnosis have in common: a check of an assumption, and a statistic that does not exist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from priorly.results import Grid, Result, Shown
 
 FINE, MILD, SERIOUS, UNDEFINED = "fine", "mild", "serious", "undefined"
 SIGNIFICANT = 0.05
-MOST_CASES = 200  # that a check lists
+MOST_CASES, MOST_CASES_SHOWN = 200, 20  # that a check lists, and prints
 
 
 def p_value(p: float) -> Shown:
@@ -48,7 +48,9 @@ class Check(Result):
         return f"{self.title}: {self.verdict}. {self.finding} {self.advice}".strip()
 
     def sections(self) -> Sequence[Grid | str]:
-        return [self.sentences, *([self.details] if self.details else [])]
+        if self.details is None or len(self.details.rows) <= MOST_CASES_SHOWN:
+            return [self.sentences, *filter(None, [self.details])]
+        return [self.sentences, replace(self.details, rows=self.details.rows[:MOST_CASES_SHOWN], note="And more.")]
 
     def grid(self) -> Grid:
         return self.details or Undefined(self.title, self.finding).grid()
@@ -99,7 +101,7 @@ class Cases:
             note = f"These are the worst of {self.count:,}." * (self.count > MOST_CASES)
             details = Grid(title, details, [case.row for case in self._worst_first[:MOST_CASES]], note)
         if self.verdict == FINE:
-            why = "too little to matter" if self.worst.size < self.mild else "within chance for so few rows"
+            why = "too little to matter" if self.worst.size < self.mild else "within what chance would give"
             advice = f"That is the worst case, and it is {why}: nothing to do."
         p = min(self.worst.p * self.count, 1.0)
         return Check(title, self.verdict, finding, advice, measure, self.worst.size, p, details)
@@ -125,5 +127,8 @@ class Assumptions(Result):
         note = "Each size is the worst case's, and each p-value allows for the number of cases tested."
         return Grid("Assumptions", ["assumption", "verdict", "size", "measured as", "p"], rows, note)
 
-    def sections(self) -> Sequence[Grid | str]:
+    def main_sections(self) -> Sequence[Grid | str]:
         return [self.grid(), *(check.sentences for check in self.checks)]
+
+    def sections(self) -> Sequence[Grid | str]:
+        return [self.grid(), *(section for check in self.checks for section in check.sections())]

@@ -11,7 +11,7 @@ from priorly.analysis.diagnosis.spreads import Survey
 from priorly.analysis.diagnosis.wilks import TOLERANCE, Selection, Test
 from priorly.likelihoods.covariance import NO_VARIANCE, correlations
 from priorly.results import Grid
-from priorly.runtime.arrays import Floats, ratio
+from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import listed
 from priorly.summaries.scatter import Scatter
 
@@ -23,7 +23,7 @@ def dependence(survey: Survey, scatter: Scatter) -> Check:
 
     Times the rows, that is n r² for two numbers, and Pearson's chi-square for two categories.
     """
-    title, design, sizes = "Columns are independent within classes", survey.design, survey.census.tally.sizes
+    title, design, sizes = "Dependence within classes", survey.design, survey.census.tally.sizes
     if len(design.columns) < 2:
         return Check(title, UNDEFINED, "It takes two columns that vary.")
     starts = np.unique(design.owners, return_index=True)[1]
@@ -50,13 +50,13 @@ def dependence(survey: Survey, scatter: Scatter) -> Check:
     if len(cases.failed) > 1:
         finding += f" {len(cases.failed):,} of the {cases.count:,} pairs reach {cases.mild}."
     advice = (
-        "Naive Bayes counts such evidence twice, and is too sure of itself. Use auto, lda or qda, or keep one column of "
-        "each pair (--max-correlation)."
+        "Naive Bayes counts such evidence twice, and is too sure of itself. Use auto, lda or qda, or keep one "
+        "column of each pair (--max-correlation)."
     )
     return cases.check(title, finding, advice, "correlation of a pair", ["column", "with", "correlation", "p"])
 
 
-def _shared_variance(correlation: Floats, starts: np.ndarray) -> tuple[Floats, Floats]:
+def _shared_variance(correlation: Floats, starts: Ints) -> tuple[Floats, Floats]:
     """For each pair of columns, the sum of the squared canonical correlations of their variables; and their ranks."""
     ranks = np.add.reduceat(correlation.diagonal().round(), starts)
     for at, (start, stop) in enumerate(zip(starts, [*starts[1:], len(correlation)], strict=True)):
@@ -71,7 +71,7 @@ def _shared_variance(correlation: Floats, starts: np.ndarray) -> tuple[Floats, F
 
 
 def normality(survey: Survey, powers: Floats) -> Check:
-    title, census = "Numbers are normal within classes", survey.census
+    title, census = "Normality within classes", survey.census
     if not survey.numbers:
         return Check(title, UNDEFINED, "No column holds numbers that vary.")
     mean, second, third, fourth = ratio(powers[1:], powers[0])
@@ -95,7 +95,7 @@ def normality(survey: Survey, powers: Floats) -> Check:
         "binned family, or take logarithms of skewed amounts."
     )
     header = ["column", "class", "skewness", "excess kurtosis", "size", "p"]
-    return cases.check(title, finding, advice, "hypot(skewness, excess kurtosis / 2)", header)
+    return cases.check(title, finding, advice, "distance in skewness and kurtosis", header)
 
 
 def _k_squared(skewness: float, kurtosis: float, n: float) -> float:
@@ -116,7 +116,7 @@ def _k_squared(skewness: float, kurtosis: float, n: float) -> float:
 
 def equal_covariances(survey: Survey, complete: Scatter) -> Check:
     """Box's M over the numbers. An indicator's variance follows from its mean, so it differs whenever it is useful."""
-    title, census = "Classes have equal covariances (Box's M)", survey.census
+    title, census = "Equal covariances (Box's M)", survey.census
     numbers = np.flatnonzero(survey.design.codes[survey.listwise] == 0)
     if not len(numbers):
         return Check(title, UNDEFINED, "No column holds numbers that vary and are mostly known.")
@@ -154,8 +154,8 @@ def equal_covariances(survey: Survey, complete: Scatter) -> Check:
     for label, own in zip(census.classes, logs.sum(axis=1).tolist(), strict=True):
         rows.append([f"log determinant, {label}", log_pooled + own])
     finding = (
-        f"M is {box:,.1f}, and the variances of {census.classes[worst]!r} differ from the pooled ones by a typical "
-        f"factor of {factors[worst]:.2f}."
+        f"M is {box:,.2f} (chi-square {chi_square:,.2f} on {test.df1:,.0f} df), and the variances of "
+        f"{census.classes[worst]!r} differ from the pooled ones by a typical factor of {factors[worst]:.2f}."
     )
     advice = (
         "lda assumes that they are equal, and qda, rda and auto do not: let `compare` decide. Heavy tails alone also "

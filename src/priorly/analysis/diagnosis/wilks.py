@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.likelihoods.covariance import NO_VARIANCE
+from priorly.runtime.arrays import Floats, Ints, log, ratio
 
 TOLERANCE = 1e-8  # a variable with less than this share of its variance to itself repeats others
 
@@ -47,7 +48,8 @@ class Selection:
     """Some variables, with all of them regressed on those, both within the classes and over all rows."""
 
     def __init__(self, within: Floats, total: Floats, df_between: int, df_within: float) -> None:
-        scales = ratio(1.0, np.sqrt(within.diagonal()))
+        self.is_flat = within.diagonal() <= NO_VARIANCE * total.diagonal()  # next to no spread within any class
+        scales = ratio(1.0, np.sqrt(within.diagonal())) * ~self.is_flat
         self._swept = np.stack([within, total]) * scales * scales[:, None]
         self.df_between, self.df_within = df_between, df_within
         self.is_in, self.log_wilks = np.zeros(len(within), bool), 0.0
@@ -60,6 +62,8 @@ class Selection:
         """Enter or remove a variable, by the sweep operator, which undoes itself."""
         swept = self._swept
         pivots, column = swept[:, at, at].copy(), swept[:, :, at].copy()
+        if not self.is_in[at]:
+            pivots[1] = pivots.max()  # the total is never less than its part, but for rounding
         row = swept[:, at] / pivots[:, None]
         swept -= column[:, :, None] * row[:, None]
         swept[:, at], swept[:, :, at], swept[:, at, at] = row, -column / pivots[:, None], 1 / pivots
@@ -80,7 +84,7 @@ class Selection:
     def partial_lambdas(self) -> Floats:
         """What each variable multiplies lambda by, given the others that are in."""
         within, total = self._swept.diagonal(0, 1, 2)
-        return np.minimum(np.where(self.is_in, ratio(total, within, 1.0), ratio(within, total, 1.0)), 1.0)
+        return np.where(self.is_in, ratio(total, within, 1.0), ratio(within, total, 1.0)).clip(1e-100, 1.0)
 
     def partial_test(self, at: int) -> Test:
         """F to enter, or to remove."""
@@ -93,17 +97,17 @@ class Selection:
     def steps(self, enter: float, remove: float) -> Iterator[tuple[int, Test]]:
         """Select stepwise, giving each variable as it has just gone in or out, with the test that decided it."""
         seen = set()
-        while (state := self.is_in.tobytes()) not in seen:
-            seen.add(state)
-            lambdas, chosen, others = (
-                np.round(np.log(self.partial_lambdas().clip(1e-300)), 10),
-                self.chosen,
-                self.may_enter(),
-            )
-            if len(chosen) > 1 and self.partial_test(at := int(chosen[lambdas[chosen].argmax()])).p > remove:
-                pass
-            elif not len(others) or self.partial_test(at := int(others[lambdas[others].argmin()])).p > enter:
-                return
+        while self.is_in.tobytes() not in seen and (at := self._next_step(enter, remove)) is not None:
+            seen.add(self.is_in.tobytes())
             test = self.partial_test(at)
             self.toggle(at)
             yield at, test
+
+    def _next_step(self, enter: float, remove: float) -> int | None:
+        logs = np.round(log(self.partial_lambdas()), 10)  # so that rounding errors break no ties
+        chosen, others = self.chosen, self.may_enter()
+        if len(chosen) > 1 and self.partial_test(weakest := int(chosen[logs[chosen].argmax()])).p > remove:
+            return weakest
+        if len(others) and self.partial_test(strongest := int(others[logs[others].argmin()])).p <= enter:
+            return strongest
+        return None
