@@ -1,4 +1,4 @@
-"""Scored rows as a table: the columns kept, the prediction, and each class's probability."""
+"""Scored rows as a table: the columns kept, the prediction, each class's probability, and any reasons."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from priorly.analysis.reasons import Reasoning
 from priorly.models.decisions import Rule
 from priorly.models.model import Model, no_rows
 from priorly.tables.files import Files, Request
@@ -21,6 +22,7 @@ class Scoring:
     priors: Any = None
     keep: Sequence[Name] = ()
     n_jobs: int | None = None
+    reasoning: Reasoning | None = None
 
     def frames(self, files: Files) -> Iterator[pl.DataFrame]:
         """One row for each row of the files, in order, a batch at a time."""
@@ -36,6 +38,10 @@ class Scoring:
 
     def _columns(self, table: Table) -> dict[str, Any]:
         logs, labels = self.model.log_probabilities(table, self.priors, self.n_jobs), self.model.labels
-        columns = {"prediction": pl.Series([*labels, None]).gather(self.rule.decide(logs))}
+        decisions = self.rule.decide(logs)
+        columns: dict[str, Any] = {"prediction": pl.Series([*labels, None]).gather(decisions)}
         with np.errstate(under="ignore"):
-            return columns | {f"p_{written(label)}": np.exp(own) for label, own in zip(labels, logs.T, strict=True)}
+            columns |= {f"p_{written(label)}": np.exp(own) for label, own in zip(labels, logs.T, strict=True)}
+        if self.reasoning is None:
+            return columns
+        return columns | self.reasoning.columns(self.model.schema.conform(table), logs, decisions)

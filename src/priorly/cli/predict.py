@@ -25,6 +25,12 @@ def predict(
     reading: Reading,
     output: TableOutput = None,
     keep: Annotated[Repeated, Option(metavar="COL", help="Copy a column of the data to the output.")] = None,
+    reasons: Annotated[
+        int | None, Option(metavar="N", min=1, help="Add each row's N strongest reasons for its prediction.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="CLASS", help="Give the reasons against this class instead (3, unless --reasons).")
+    ] = None,
     prior: Prior = None,
     jobs: Jobs = None,
 ) -> None:
@@ -34,13 +40,17 @@ def predict(
     Examples:
       priorly predict loans.priorly applicants.csv
       priorly predict loans.priorly applicants.csv --keep id --threshold good=0.8 -o scored.xlsx
+      priorly predict loans.priorly applicants.csv --reasons 3 --against good
     """
+    from priorly.analysis.reasons import USUAL_COUNT, Reasoning
     from priorly.analysis.scored import Scoring
     from priorly.models import file
     from priorly.tables.files.writing import write_table
 
     model = file.load(model_file, jobs)
-    scoring = Scoring(model, deciding.rule(model.labels), priors(prior), keep or (), jobs)
+    wants_reasons = reasons is not None or against is not None
+    reasoning = Reasoning(model, reasons or USUAL_COUNT, against, jobs) if wants_reasons else None
+    scoring = Scoring(model, deciding.rule(model.labels), priors(prior), keep or (), jobs, reasoning)
     with reading.files(data) as files:
         check_output(output, [model_file, *files.resolved()])
         write_table(scoring.frames(files), output)

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from copy import copy, deepcopy
 from typing import Any, ClassVar, Self
 
@@ -131,6 +132,49 @@ class Classifier(ClassifierMixin, BaseEstimator):
         `softmax(base_ + contributions.sum(axis=1))` is `predict_proba`.
         """
         return contributions(self._model, X, self.n_jobs)
+
+    def reasons(self, X: Any, n: int = 3, against: Any = None, threshold: Any = None, priors: Any = None) -> Any:
+        """Each row's strongest evidence for its prediction, as a data frame: pandas if `X` is, or else Polars.
+
+        Its columns are `reason_1` (a column's name), `value_1`, `weight_1`, `reason_2` and so on. A weight is the
+        natural logarithm of how many times likelier that value is in the predicted class than in the likeliest other.
+        A row with fewer than `n` terms in its favour has gaps for the rest.
+
+        Args:
+            X: The table.
+            n: The most reasons to give for a row.
+            against: A class. The reasons are then those for the likeliest other class over it, whatever is predicted.
+            threshold: As in `predict`.
+            priors: As in `predict_proba`.
+        """
+        from priorly.analysis.reasons import Reasoning, as_pandas
+
+        rule = Rule.of(self._model.labels, threshold)
+        frame = Reasoning(self._model, n, against, self.n_jobs).frame(X, rule, priors)
+        return as_pandas(frame, X.index) if library_of(X) == "pandas" else frame
+
+    def to_sql(
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        threshold: Any = None,
+        keep: Sequence[str] = (),
+        costs: Any = None,
+        priors: Any = None,
+    ) -> str:
+        """One SELECT that scores a table inside a database, with the columns `prediction` and `p_<class>`.
+
+        Args:
+            table: The table's name, such as `loans` or `risk.loans`.
+            dialect: Any of SQLGlot's. `duckdb`, `sqlite` and `postgres` are tested.
+            threshold: As in `predict`.
+            keep: Columns of the table to copy to the result.
+            costs: As in `predict`.
+            priors: As in `predict_proba`.
+        """
+        from priorly.render.sql import to_sql
+
+        return to_sql(self._model, table, dialect, Rule.of(self._model.labels, threshold, costs), keep, priors)
 
     def tables(self) -> Tables:
         """What the model learned, as a textbook prints it. `tables()[name]` is one table."""

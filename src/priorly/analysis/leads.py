@@ -1,0 +1,141 @@
+"""How far each term puts one class ahead of another, and the terms that do so most."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from priorly.likelihoods.linear import SharedNormals
+from priorly.likelihoods.linear_counts import LinearInCounts
+from priorly.models.model import Model
+from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.kernels import kernel
+from priorly.tables.block import Block
+from priorly.tables.counts import SparseCounts
+from priorly.tables.table import Sparse, Table
+
+NONE = -1
+SLIGHTEST = 1e-9  # a lead below this is a rounding error
+
+
+class Strongest(NamedTuple):
+    """rows x n, the strongest first. Where a row has no more terms in its favour: NONE, and NaN."""
+
+    terms: Ints
+    leads: Floats
+
+
+@kernel()
+def _rank(leads: Floats, bits: Ints, starts: Ints, places: Ints, found: Floats) -> None:
+    """Positive floats order as their bits do. The lowest bits make way for the entry's place, so that `max` and `min`
+    can keep a row's best three with no branch. Further passes take the next three."""
+    n = places.shape[1]
+    for row in range(len(places)):
+        start, size, mask = starts[row], starts[row + 1] - starts[row], 1023
+        while mask < size:
+            mask += mask + 1
+        ceiling = 0x7FF8 << 48  # above infinity, and below NaN
+        for slot in range(0, n, 3):
+            first = second = third = 0
+            for place in range(size):
+                key = (bits[np.uint64(start + place)] | mask) ^ place
+                key = key if key < ceiling else 0
+                third = max(third, min(second, key))
+                second = max(second, min(first, key))
+                first = max(first, key)
+            keys, ceiling = (first, second, third), third
+            for rank in range(min(3, n - slot)):
+                place = mask - (keys[rank] & mask)
+                lead = leads[start + place] if keys[rank] else 0.0
+                places[row, slot + rank] = place if lead > SLIGHTEST else NONE
+                found[row, slot + rank] = lead if lead > SLIGHTEST else np.nan
+
+
+def _ranked(leads: Floats, n: int, starts: Ints | None = None) -> Strongest:
+    """Of a matrix's rows, or of the runs of a flat array."""
+    starts = np.arange(len(leads) + 1) * leads.shape[1] if starts is None else starts.astype(np.int64)
+    found = Strongest(np.empty((len(starts) - 1, n), np.int32), np.empty((len(starts) - 1, n)))
+    flat = leads.ravel()
+    _rank(flat, flat.view(np.int64), starts, *found)
+    return found
+
+
+@kernel()
+def _subtract(logs: Floats, own: Ints, rival: Ints, out: Floats) -> None:
+    for row in range(logs.shape[0]):
+        ahead, behind = np.uint64(own[row]), np.uint64(rival[row])
+        for term in range(logs.shape[1]):
+            out[row, term] = logs[row, term, ahead] - logs[row, term, behind]
+
+
+@kernel()
+def _subtract_lines(values: Floats, slopes: Floats, heights: Floats, own: Ints, rival: Ints, out: Floats) -> None:
+    for row in range(values.shape[0]):
+        a, b = np.uint64(own[row]), np.uint64(rival[row])
+        for at in range(values.shape[1]):
+            out[row, at] = (slopes[a, at] - slopes[b, at]) * values[row, at] + (heights[a, at] - heights[b, at])
+
+
+def leads(model: Model, block: Block, own: Ints, rival: Ints) -> Floats:
+    """rows x terms of log-likelihood ratios. A linear discriminant needs no density for them, only its slopes."""
+    if isinstance(normals := model.likelihoods[0], SharedNormals) and len(model.likelihoods) == 1:
+        values, gaps = normals.read(block)
+        if gaps is None:
+            out, slopes = np.empty(values.shape), normals.slopes
+            _subtract_lines(values, slopes, -slopes * (normals.centre + normals.offsets / 2), own, rival, out)
+            return normals.design.by_column(out[:, :, None])[:, :, 0]
+    out = np.empty((block.size, len(model.terms)))
+    _subtract(np.ascontiguousarray(model.split(block)), own, rival, out)
+    return out
+
+
+def stays_sparse(model: Model, table: Table) -> bool:
+    """Whether the stored cells, and a few of the zeros, are all that need a look."""
+    counts = model.likelihoods[0]
+    if not isinstance(table, Sparse) or not isinstance(counts, LinearInCounts) or len(counts.columns) < table.n_columns:
+        return False
+    tables = [own for own in (counts.at_one, counts.at_zero, table.cells.data) if own is not None]
+    return all(np.isfinite(own).all() for own in tables) and (getattr(counts.family, "binarize", 0) or 0) >= 0
+
+
+def strongest(model: Model, block: Block, own: Ints, rival: Ints, n: int) -> Strongest:
+    """The `n` terms of each row that put its `own` class farthest ahead of its `rival`."""
+    return _ranked(leads(model, block, own, rival), n)
+
+
+@kernel(lambda columns, starts, rows, *_: len(rows) * 8)
+def _first_absent(columns: Ints, starts: Ints, rows: Ints, order: Ints, width: int, out: Ints) -> None:
+    """For these rows, the first columns of `order` that they do not store."""
+    stored_by = np.full(width, -1)
+    for row in rows:
+        for entry in range(starts[row], starts[row + 1]):
+            stored_by[columns[entry]] = row
+        count = 0
+        for column in order:
+            if count == out.shape[1]:
+                break
+            if stored_by[column] != row:
+                out[row, count] = column
+                count += 1
+
+
+def strongest_of_sparse(model: Model, block: Block, own: Ints, rival: Ints, n: int) -> Strongest:
+    """As `strongest`, where the table `stays_sparse`."""
+    [likelihood] = model.likelihoods
+    assert isinstance(likelihood, LinearInCounts)
+    counts, at_one, at_zero = likelihood.family.read(block)[0].summed(), likelihood.at_one, likelihood.at_zero
+    assert isinstance(counts, SparseCounts)
+    ahead, behind = (np.repeat(classes, np.diff(counts.starts)) for classes in (own, rival))
+    stored = counts.values * (at_one[ahead, counts.columns] - at_one[behind, counts.columns])
+    if at_zero is not None:
+        stored += (1 - counts.values) * (at_zero[ahead, counts.columns] - at_zero[behind, counts.columns])
+    places, found = _ranked(stored, n, counts.starts)
+    terms = np.append(counts.columns, NONE)[np.where(places == NONE, NONE, places + counts.starts[:-1, None])]
+    if at_zero is None:
+        return Strongest(terms, found)
+    absent, pairs = np.full(terms.shape, NONE), own * len(at_one) + rival
+    for pair in np.unique(pairs).tolist():
+        order = np.argsort(at_zero[pair % len(at_one)] - at_zero[pair // len(at_one)], kind="stable")
+        _first_absent(counts.columns, counts.starts, np.flatnonzero(pairs == pair), order, counts.width, absent)
+    zeros = np.where(absent == NONE, 0.0, at_zero[own[:, None], absent] - at_zero[rival[:, None], absent])
+    places, found = _ranked(np.hstack([found, zeros]), n)
+    return Strongest(np.where(places == NONE, NONE, np.take_along_axis(np.hstack([terms, absent]), places, 1)), found)

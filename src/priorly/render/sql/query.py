@@ -1,0 +1,119 @@
+"""A SELECT built in steps: a value is computed once, given a name, and carried along for as long as it is needed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from priorly.render.sql.expressions import Operand, Sql, any_of, cases, equal, identifier, number
+
+SOURCE = "source"
+MOST_COLUMNS = {"postgres": 1664, "sqlite": 2000}
+
+
+@dataclass(frozen=True)
+class Named:
+    value: Sql
+    step: int
+    needs: frozenset[str]
+
+
+class Query:
+    def __init__(self, table: Sequence[str], dialect: str) -> None:
+        self.table, self.dialect = table, dialect
+        self._named: dict[str, Named] = {}
+        self._counts: Counter[str] = Counter()
+        self._helpers: dict[int, list[Sql]] = {}  # tables that a step joins
+        self._joins: dict[int, list[Sql]] = {}
+
+    def source(self, name: object) -> Sql:
+        """A column of the table. It is qualified, or SQLite would take a misspelt one for a string."""
+        return exp.Column(this=identifier(name), table=exp.to_identifier(SOURCE))
+
+    def name(self, kind: str, value: Operand) -> Sql:
+        """A column that holds this value, which is built from source columns alone or from named ones alone."""
+        needs = self._needs([node := number(value)])
+        return self._add(kind, Named(node, self._step_after(needs), needs))
+
+    def flags(self, kind: str, tests: Iterable[Sql]) -> list[Sql]:
+        """Tests of which one holds if any of these does. Each is settled early, so its columns can be let go."""
+        by_step: dict[int, list[Sql]] = {}
+        for test in tests:
+            by_step.setdefault(self._step_after(self._needs([test])), []).append(test)
+        return [equal(self.name(kind, cases((any_of(own), 1), otherwise=0)), 1) for own in by_step.values()]
+
+    def joined(
+        self, keys: Sequence[Sql], helpers: Callable[[Sql], dict[str, Sql]], columns: Sequence[str]
+    ) -> list[Sql]:
+        """Look rows up by their keys. `helpers` is given the rows so far and returns named queries, the last of which
+        has at most one row for each set of keys, in columns `key0`, `key1` and so on."""
+        needs = self._needs(keys)
+        step = self._step_after(needs)
+        queries = helpers(exp.table_(self._step_name(step - 1)))
+        self._helpers.setdefault(step, []).extend(_cte(self.helper_name(name), own) for name, own in queries.items())
+        last = self.helper_name(list(queries)[-1])
+        same = exp.and_(*(key.eq(exp.column(f"key{at}", last)) for at, key in enumerate(keys)))
+        self._joins.setdefault(step, []).append(exp.Join(this=exp.table_(last), on=same, side="LEFT"))
+        return [self._add("found", Named(exp.column(column, last), step, needs)) for column in columns]
+
+    def helper_name(self, name: str) -> str:
+        """A name that cannot hide the table's own."""
+        return f"{'priorly' if self.table[-1].lower().startswith('bayes') else 'bayes'}_{name}"
+
+    def select(self, columns: dict[str, Sql]) -> Sql:
+        needed = self._needs(columns.values())
+        last, steps = self._step_after(needed) - 1, list[Sql]()
+        order = {name: at for at, name in enumerate(self._named)}
+        for step in range(last, 0, -1):
+            own = {name: self._named[name] for name in sorted(needed, key=order.__getitem__)}
+            new = {name: named for name, named in own.items() if named.step == step}
+            items = [
+                _aliased(new[name].value, exp.to_identifier(name)) if name in new else exp.column(name) for name in own
+            ]
+            steps[:0] = [*self._helpers.get(step, []), _cte(self._step_name(step), self._step(step, items))]
+            needed = (needed - new.keys()).union(*(named.needs for named in new.values()))
+        items = [_aliased(value, identifier(name)) for name, value in columns.items()]
+        final = exp.Select(expressions=items).from_(exp.table_(self._step_name(last)), copy=False)
+        for cte in steps:
+            final.with_(cte.args["alias"], cte.this, copy=False)
+        return final
+
+    def _step(self, step: int, items: list[Sql]) -> Sql:
+        if len(items) > (most := MOST_COLUMNS.get(self.dialect, len(items))):
+            raise ValueError(
+                f"This model needs {len(items):,} columns at once, and {self.dialect} allows {most:,}. "
+                "Fit it on fewer columns, or use duckdb."
+            )
+        rows = exp.table_(self._step_name(step - 1))
+        if step == 1:
+            parts = dict(zip(("this", "db", "catalog"), map(identifier, reversed(self.table)), strict=False))
+            rows = exp.Table(**parts, alias=exp.TableAlias(this=exp.to_identifier(SOURCE)))
+        select = exp.Select(expressions=items or [_aliased(number(1), exp.to_identifier("one"))])
+        select.from_(rows, copy=False).set("joins", self._joins.get(step))
+        # These two would paste each value into every place that uses it, so that the work multiplies with each step.
+        if self.dialect == "sqlite":
+            select.limit(-1, copy=False)
+        return select.offset(0, copy=False) if self.dialect in ("postgres", "sqlite") else select
+
+    def _add(self, kind: str, named: Named) -> Sql:
+        self._counts[kind] += 1
+        self._named[name := f"{kind}{self._counts[kind]}"] = named
+        return exp.column(name)
+
+    def _needs(self, values: Iterable[Sql]) -> frozenset[str]:
+        return frozenset(own.name for value in values for own in value.find_all(exp.Column) if not own.table)
+
+    def _step_after(self, needs: frozenset[str]) -> int:
+        return 1 + max((self._named[name].step for name in needs), default=0)
+
+    def _step_name(self, step: int) -> str:
+        return self.helper_name(f"step{step}")
+
+
+def _aliased(value: Sql, name: Sql) -> Sql:
+    return exp.Alias(this=value, alias=name)
+
+
+def _cte(name: str, query: Sql) -> Sql:
+    return exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(name)))

@@ -1,0 +1,231 @@
+"""The SQL, run on DuckDB, SQLite and a PostgreSQL server, against Python's answers."""
+
+import os
+import sqlite3
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from commands import run
+from models import CASES, made_up
+from real import table
+
+import priorly as pr
+
+EXPRESSIBLE = [name for name in CASES if not name.startswith("radius") and "text" not in name]
+TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Database:
+    def __init__(self, dialect, connection):
+        self.dialect, self.connection = dialect, connection
+
+    def load(self, frame, name):
+        frame = frame.assign(row_id=np.arange(len(frame)))
+        columns = ", ".join(f"{quoted(own)} {TYPES.get(frame[own].dtype.kind, 'TEXT')}" for own in frame)
+        self.connection.execute(f"DROP TABLE IF EXISTS {quoted(name)}")
+        self.connection.execute(f"CREATE TEMPORARY TABLE {quoted(name)} ({columns})")
+        rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+        if self.dialect == "postgres":
+            with self.connection.cursor().copy(f"COPY {quoted(name)} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        elif self.dialect == "duckdb":
+            self.connection.register("incoming", frame.set_axis(range(frame.shape[1]), axis=1))
+            self.connection.execute(f"INSERT INTO {quoted(name)} SELECT * FROM incoming")
+        else:
+            self.connection.executemany(f"INSERT INTO {quoted(name)} VALUES ({','.join('?' * frame.shape[1])})", rows)
+
+    def run(self, sql):
+        cursor = self.connection.execute(sql)
+        found = pd.DataFrame(cursor.fetchall(), columns=[own[0] for own in cursor.description], dtype=object)
+        return found.sort_values("row_id", ignore_index=True)
+
+    def score(self, model, frame, name="rows", **options):
+        self.load(frame, name)
+        return self.run(model.to_sql(name, self.dialect, keep=["row_id"], **options))
+
+    def check(self, model, frame, unanswered=None, name="rows", **options):
+        found = self.score(model, frame, name, **options)
+        assert list(found) == ["row_id", "prediction", *(f"p_{label}" for label in model.classes_)]
+        answered = np.ones(len(frame), bool) if unanswered is None else ~np.asarray(unanswered)
+        assert found.iloc[~answered, 1:].isna().all(axis=None)
+        expected = model.predict_proba(frame[answered], options.get("priors"))
+        np.testing.assert_allclose(found.iloc[answered, 2:].to_numpy(float), expected, rtol=0, atol=1e-8)
+        is_clear = np.ptp(np.sort(expected)[:, -2:], axis=1) > 1e-9  # a tie falls as its last bit does
+        assert (
+            found.prediction[answered][is_clear].tolist()
+            == model.predict(frame[answered], **options)[is_clear].tolist()
+        )
+
+
+@pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres"])
+def database(request):
+    if request.param == "postgres":
+        if "PRIORLY_TEST_POSTGRES" not in os.environ and "PRIORLY_TEST_EVERYTHING" not in os.environ:
+            pytest.skip("no PostgreSQL server: .ci/run starts one, or set PRIORLY_TEST_POSTGRES to its address")
+        import psycopg
+
+        connection = psycopg.connect(os.environ["PRIORLY_TEST_POSTGRES"], autocommit=True)
+    else:
+        connection = (duckdb if request.param == "duckdb" else sqlite3).connect(":memory:")
+    yield Database(request.param, connection)
+    connection.close()
+
+
+def without_answer(model, frame):
+    """The rows for which a discriminant has something to integrate out."""
+    if "Discriminant" not in type(model).__name__:
+        return None
+    return frame.isna().any(axis=1) | frame.isin(["unseen"]).any(axis=1)
+
+
+@pytest.mark.parametrize("name", EXPRESSIBLE)
+def test_every_model_with_gaps_and_unseen_levels(database, name):
+    model, new = CASES[name].make().fit(*CASES[name].data(0, 90)), CASES[name].data(1, 120)[0]
+    if "colour" in new:
+        new.loc[:3, "colour"] = ["unseen", " RED ", "Green", None]
+    new.iloc[5] = np.nan
+    database.check(model, new, without_answer(model, new))
+
+
+@pytest.mark.parametrize("make", [pr.NaiveBayes, pr.QuadraticDiscriminantAnalysis, pr.JointBayes])
+def test_a_real_table_with_integer_columns(database, make):
+    X, y = table("credit")
+    X = X[["Seniority", "Home", "Records", "Job", "Income", "Amount"]]
+    model = make().fit(X, y)
+    database.check(model, X[:600], without_answer(model, X[:600]))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"threshold": {"top": 0.2}},
+        {"threshold": {"low": 0.1, "mid": 0.25}},
+        {"threshold": {"low": 0.9, "mid": 0.7, "top": 0.8}},
+        {"costs": {"top": {"low": 9, "mid": 4}}},
+        {"priors": {"low": 0.9, "top": 0}},
+    ],
+)
+def test_decisions(database, options):
+    X, y = made_up("mixed", 0, 200, True)
+    database.check(pr.NaiveBayes().fit(X, y), X, **options)
+    model = pr.LinearDiscriminantAnalysis().fit(X, y)
+    database.check(model, X, without_answer(model, X), **options)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1, 1e60])
+@pytest.mark.parametrize("name", ["gaussian", "lda", "qda", "naive-families"])
+def test_extreme_values(database, name, unit):
+    X, y = CASES[name].data(0, 90, gaps=False)
+    X["a"] *= unit
+    new = X[:12].assign(a=np.array([0, 1e-200, -1e-170, 40, -300, 1e4, 1e9, -1e30, 1e100, 1e145, 1e200, -1e240]) * unit)
+    database.check(CASES[name].make().fit(X, y), new)
+
+
+def test_impossible_rows_get_the_prior(database):
+    X = pd.DataFrame({"a": list("xxyyy"), "b": list("ppqqq")})
+    new = pd.DataFrame({"a": list("xxy"), "b": list("pqp")})
+    for model in pr.NaiveBayes(alpha=0), pr.JointBayes(alpha=0):
+        database.check(model.fit(X, list("AABBB")), new)
+    counts = pd.DataFrame({"a": [2, 1, 0], "b": [0, 0, 3]})
+    for make in pr.MultinomialNB, pr.BernoulliNB, pr.ComplementNB:
+        database.check(make(alpha=0).fit(counts, list("AAB")), pd.DataFrame({"a": [1, 0, 1, 0], "b": [0, 2, 1, 0]}))
+
+
+def test_what_python_refuses_is_null(database):
+    X, y = made_up("counts", 0, 60, False)
+    new = X[:4].assign(a=[1, -1, np.inf, -np.inf])
+    database.check(pr.MultinomialNB().fit(X, y), new, [False, True, True, True])
+    flags = (X > 0).astype(float)
+    database.check(
+        pr.BernoulliNB(binarize=None).fit(flags, y), flags[:3].assign(a=[1, 2, np.nan]), [False, True, False]
+    )
+
+
+def test_nan_and_blanks_are_gaps(database):
+    X, y = made_up("numbers", 0, 60, False)
+    model, gap = pr.GaussianNB().fit(X, y), "''" if database.dialect == "sqlite" else "CAST('NaN' AS DOUBLE PRECISION)"
+    database.load(X, "rows")
+    database.connection.execute(f'UPDATE "rows" SET a = {gap}')
+    found = database.run(model.to_sql("rows", database.dialect, keep=["row_id"]))
+    np.testing.assert_allclose(found.iloc[:, 2:].to_numpy(float), model.predict_proba(X.assign(a=np.nan)), atol=1e-8)
+
+
+@pytest.mark.parametrize("make", [pr.NaiveBayes, pr.LinearDiscriminantAnalysis, pr.JointBayes])
+def test_names_and_values_stay_text(database, make):
+    random = np.random.default_rng(0)
+    levels = ["it's", 'say "no"', "x');--", "back\\", "%s ? :a $1", "two\n  lines", "/* é */", "Straße", "AB", "ab", ""]
+    X = pd.DataFrame(
+        {'a";--': random.choice(levels, 200), "b' c\n d": random.normal(size=200), "score1": np.arange(200)}
+    )
+    y = random.choice(["o'k", 'n";--'], 200)
+    for name in "my 'table';--", "bayes_step1":
+        database.check(make().fit(X, y), X, name=name)
+
+
+def test_levels_and_classes_of_other_types(database):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"flag": random.random(300) < 0.4, "code": random.integers(-3, 700, 300)})
+    X["huge"], X["step"] = 2**60 + random.integers(0, 3, 300), random.integers(0, 9, 300) / 10
+    for y in random.integers(-1, 2, 300), random.random(300) < 0.5:
+        database.check(pr.CategoricalNB().fit(X, y), X)
+    database.check(pr.CategoricalNB().fit(X[["code"]].astype(str), y), X[["code"]])
+
+
+def test_a_wide_table_and_many_classes(database):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(20, 1100))).add_prefix("c")
+    database.check(pr.GaussianNB().fit(X, np.arange(20) % 2), X[:3].mask(random.random((3, 1100)) < 0.3) / 9)
+    X = pd.DataFrame({"a": random.normal(size=600)})
+    database.check(pr.GaussianNB().fit(X, np.arange(600) % 150), X[:20], threshold={3: 0.01})
+
+
+def test_models_with_nothing_to_say(database):
+    X = pd.DataFrame({"same": [1.0] * 4, "empty": [np.nan] * 4})
+    for model in pr.GaussianNB(), pr.LinearDiscriminantAnalysis(), pr.NaiveBayes("binned"), pr.JointBayes():
+        database.check(model.fit(X, list("abbb")), X.assign(empty=[1, 2, np.nan, 3]))
+    assert database.score(pr.GaussianNB().fit(X, list("aaaa")), X).p_a.tolist() == [1] * 4
+
+
+def test_columns_without_names_are_numbered(database):
+    X, y = made_up("numbers", 0, 60, False)
+    database.check(pr.GaussianNB().fit(X.to_numpy(), y), X.set_axis(["x0", "x1", "x2"], axis=1))
+
+
+def test_what_cannot_be_expressed_is_refused_by_name():
+    with pytest.raises(ValueError, match=r"free text.*'note'"):
+        CASES["naive-text"].make().fit(*CASES["naive-text"].data(0)).to_sql("t")
+    X, y = made_up("numbers", 0, 60, False)
+    with pytest.raises(ValueError, match=r"RadiusBayes.*stored"):
+        pr.RadiusBayes().fit(X, y).to_sql("t")
+    model = pr.GaussianNB().fit(X, y)
+    for options, message in ({"dialect": "postgress"}, "Did you mean 'postgres'"), ({"keep": ["prediction"]}, "kept"):
+        with pytest.raises(ValueError, match=message):
+            model.to_sql("t", **options)
+    with pytest.raises(ValueError, match="Name the table"):
+        model.to_sql("a..b")
+
+
+@pytest.mark.parametrize("dialect", ["mysql", "bigquery", "snowflake", "spark", "tsql", "oracle", "trino"])
+def test_other_dialects_parse(dialect):
+    for name in "naive", "joint":
+        model = CASES[name].make().fit(*CASES[name].data(0, 30))
+        [select] = sqlglot.parse(model.to_sql('risk."a.b"', dialect), dialect)
+        assert select.named_selects == ["prediction", "p_low", "p_mid", "p_top"]
+
+
+def test_the_command_says_which_rows_get_null(tmp_path):
+    X, y = made_up("mixed", 0, 60, False)
+
+    pr.LinearDiscriminantAnalysis().fit(X, y).save(tmp_path / "model")
+    code, out, err = run("sql", tmp_path / "model", "--table", "X", "--threshold", "top=0.3", "--keep", "a")
+    assert (code, "NULL" in err, "'colour'" in err) == (0, True, True)
+    found = duckdb.sql(out).df()
+    assert found.prediction.tolist() == pr.load(tmp_path / "model").predict(X, {"top": 0.3}).tolist()
