@@ -1,7 +1,7 @@
 """A comparison as plain data, and how it is laid out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from priorly.analysis.evaluation.result import MOST_CLASSES_IN_A_MATRIX, Evaluation, decimals, rate
@@ -23,6 +23,7 @@ class Entry:
     margin: float  # half the 95% interval of that difference, paired row by row
     is_within_noise: bool  # of the best, which is so itself
     evaluation: Evaluation
+    learner: Any = field(repr=False)  # its recipe, for one of Priorly's own
 
 
 @dataclass(frozen=True, repr=False)

@@ -164,7 +164,9 @@ class Evaluation(Result):
             if own.promised is None:
                 yield f"No row reaches {own.cutoff:.10g} for {label}."
                 continue
-            accepted, promised, delivered = (_text(rate(share)) for share in (own.accepted, own.promised, own.delivered))
+            accepted, promised, delivered = (
+                _text(rate(share)) for share in (own.accepted, own.promised, own.delivered)
+            )
             yield (
                 f"At {own.cutoff:.10g}, {accepted} of the rows are accepted as {label}. The model promises that "
                 f"{promised} of those are wrong, and {delivered} are."

@@ -1,0 +1,1 @@
+"""Scoring each row by a model that never saw it."""

@@ -1,0 +1,132 @@
+"""scikit-learn's classifiers on Priorly's folds. scikit-learn is loaded only when one runs."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from priorly.analysis.evaluation.outcomes import Scored
+from priorly.analysis.validation.features import Features
+from priorly.analysis.validation.held_out import scored
+from priorly.analysis.validation.rows import Survey
+from priorly.analysis.validation.splits import Folds
+from priorly.engines.folds import column_kinds
+from priorly.runtime.arrays import Array, Floats, Ints, log, pick
+from priorly.runtime.notes import note
+from priorly.tables.columns import library_of
+from priorly.tables.source import Kinds
+from priorly.tables.table import Matrix
+from priorly.tables.values import positions
+
+LOGISTIC, FOREST, BOOSTING = NAMES = "logistic", "forest", "boosting"
+Matrices = Callable[[Ints, Floats | None, Ints], tuple[Any, Any]]  # from training rows, their weights and test rows
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """It gets the table as the user gave it, unless it refuses that or `is_prepared`: then it gets `Features`."""
+
+    title: str
+    estimator: Any
+    is_prepared: bool = False
+
+    def kinds(self) -> Kinds:
+        return Kinds(takes_text=True)
+
+    def held_out(self, folds: Folds) -> Iterator[Scored]:
+        require_probabilities(self.estimator)
+        survey, raw = folds.survey, None if self.is_prepared else as_given(folds.survey)
+        assert survey.whole is not None
+        if raw is not None:
+            from sklearn.utils import _safe_indexing
+
+            with suppress(ValueError, TypeError):
+                return iter(
+                    self._run(folds, lambda train, _, test: (_safe_indexing(raw, train), _safe_indexing(raw, test)))
+                )
+        from sklearn.utils import get_tags
+
+        kinds = column_kinds(survey.whole, self.kinds(), None)
+        parts = self._run(folds, Features(survey.whole.table, kinds, get_tags(self.estimator).input_tags.sparse).of)
+        if not self.is_prepared:
+            note(f"{self.title} was given the columns as numbers: scaled, one-hot encoded and with gaps filled.")
+        return iter(parts)
+
+    def _run(self, folds: Folds, matrices: Matrices) -> list[Scored]:
+        from sklearn.base import clone
+
+        whole, classes, parts = folds.survey.whole, folds.survey.classes, []
+        assert whole is not None
+        labels = whole.labels[:]
+        for split in folds.splits or ():
+            if not len(split.test):
+                continue
+            rows, weights = split.training_rows(whole)
+            counts = (labels[rows] >= 0) & (True if weights is None else weights > 0)
+            rows, weights = rows[counts], None if weights is None else weights[counts]
+            if len(seen := np.unique(labels[rows])) == 1:
+                logs = np.tile(np.where(np.arange(len(classes)) == seen[0], 0.0, -np.inf), (len(split.test), 1))
+            else:
+                train, test = matrices(rows, weights, split.test)
+                with _as_notes(self.title):
+                    fitted = clone(self.estimator).fit(train, classes[labels[rows]], **self._weighted(weights))
+                    logs = log_probabilities(fitted, test, classes)
+            parts.append(scored(split.tested(whole), split.test, classes, logs))
+        return parts
+
+    def _weighted(self, weights: Floats | None) -> dict[str, Floats]:
+        last_step = f"{self.estimator.steps[-1][0]}__" if hasattr(self.estimator, "steps") else ""
+        return {} if weights is None else {f"{last_step}sample_weight": weights}
+
+
+def require_probabilities(estimator: Any) -> None:
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise ValueError(f"A model must be a classifier, such as priorly.NaiveBayes(). Got {estimator!r}.")
+    if not hasattr(estimator, "predict_proba"):
+        raise ValueError(f"{type(estimator).__name__} gives no probabilities. Wrap it in CalibratedClassifierCV.")
+
+
+def log_probabilities(fitted: Any, X: Any, classes: Array) -> Floats:
+    chances = np.asarray(fitted.predict_proba(X), float)
+    if not ((chances >= 0) & (chances <= 1 + 1e-6)).all():
+        raise ValueError(f"{type(fitted).__name__} gave probabilities that are not numbers from 0 to 1.")
+    return log(pick(np.minimum(chances, 1), np.array(positions(classes.tolist(), list(fitted.classes_))), 1))
+
+
+def as_given(survey: Survey) -> Any:
+    """The user's own predictors, or None if they are not in a form that scikit-learn knows."""
+    assert survey.whole is not None
+    X, table = survey.data.X, survey.whole.table
+    if library_of(X) in ("pandas", "polars") and hasattr(X, "shape"):
+        if len(X.shape) == 1 or X.shape[1] == table.n_columns:
+            return X
+        return X[list(table.names or ())]
+    if isinstance(table, Matrix):
+        return table.cells
+    return X if isinstance(X, np.ndarray | list) and np.shape(X) == (table.n_rows, table.n_columns) else None
+
+
+@contextmanager
+def _as_notes(title: str) -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    for message in dict.fromkeys(str(own.message).strip().partition("\n")[0] for own in caught):
+        note(f"{title}: {message}")
+
+
+def by_name(name: str, seed: int | None, n_jobs: int | None) -> Foreign:
+    """One of NAMES."""
+    if name == LOGISTIC:
+        from sklearn.linear_model import LogisticRegression
+
+        estimator = LogisticRegression(max_iter=1000)
+    else:
+        from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+
+        forest = RandomForestClassifier(random_state=seed, n_jobs=n_jobs or -1)
+        estimator = forest if name == FOREST else HistGradientBoostingClassifier(random_state=seed)
+    return Foreign(type(estimator).__name__, estimator, is_prepared=True)
