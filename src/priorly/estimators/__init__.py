@@ -1,5 +1,6 @@
 """The scikit-learn face: signatures, docstrings and fitted attributes."""
 
+from priorly.estimators.auto import AutoBayes
 from priorly.estimators.base import load
 from priorly.estimators.classic import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from priorly.estimators.counting import JointBayes, RadiusBayes
@@ -11,6 +12,7 @@ from priorly.estimators.discriminants import (
 from priorly.estimators.naive import NaiveBayes
 
 __all__ = [
+    "AutoBayes",
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",

@@ -1,5 +1,6 @@
 """Every recipe, by the name that the command line and the model file use."""
 
+from priorly.models.auto.recipe import Auto
 from priorly.models.classic import (
     BernoulliRecipe,
     CategoricalRecipe,
@@ -15,6 +16,7 @@ from priorly.models.recipe import Recipe
 RECIPES: dict[str, type[Recipe]] = {
     recipe.name: recipe
     for recipe in (
+        Auto,
         Naive,
         GaussianRecipe,
         MultinomialRecipe,
@@ -28,4 +30,4 @@ RECIPES: dict[str, type[Recipe]] = {
         RadiusRecipe,
     )
 }
-DEFAULT = Naive.name
+DEFAULT = Auto.name

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from priorly.runtime.arrays import Array, Flags, Ints
+from priorly.runtime.arrays import Array, Ints
 from priorly.runtime.kernels import kernel
 from priorly.tables.hashing import GOLDEN
 
@@ -67,6 +67,7 @@ class Tokens:
     """Row i has the tokens `starts[i]` to `starts[i + 1]`. Equal tokens have equal keys, on every machine."""
 
     text: str  # all rows, end to end, in lower case
+    letters: Array  # the same, as numbers
     starts: Ints
     keys: Ints
     spans: Ints  # tokens x (first letter, end)
@@ -84,7 +85,7 @@ class Tokens:
         while (count := _cut(letters, ends, _kinds, starts, found)) < 0:
             for letter in np.unique(letters[_kinds[letters] == UNSORTED]).tolist():
                 _kinds[letter] = _kind(chr(letter))
-        return cls(text, starts, found[:count, 0].copy(), found[:count, 1:])
+        return cls(text, letters, starts, found[:count, 0].copy(), found[:count, 1:])
 
     @property
     def lengths(self) -> Ints:
@@ -93,7 +94,3 @@ class Tokens:
 
     def spelled(self, tokens: Ints) -> list[str]:
         return [self.text[first : min(end, first + LONGEST_SPELLING)] for first, end in self.spans[tokens].tolist()]
-
-    def where(self, kept: Flags) -> "Tokens":
-        """Some of the tokens."""
-        return Tokens(self.text, np.r_[0, np.cumsum(kept)][self.starts], self.keys[kept], self.spans[kept])

@@ -1,0 +1,143 @@
+"""Student-t densities over the numbers: one for each class, or a mixture of several."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from priorly.likelihoods.auto.cells import Cells
+from priorly.likelihoods.auto.coding import Coding
+from priorly.likelihoods.auto.part import FoldedPart, Subject
+from priorly.likelihoods.auto.patterns import by_pattern
+from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
+from priorly.runtime.threads import spans
+
+TAIL = 8  # degrees of freedom
+CACHED_CELLS = 1 << 17
+
+
+class Densities:
+    """Components in the order of their classes, of which class k has those from `firsts[k]` on."""
+
+    def __init__(self, owners: Ints, shares: Floats, means: Floats, covariances: Floats) -> None:
+        self.owners, self.shares, self.means, self.covariances = owners, shares, means, covariances
+        self.firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        roots = np.linalg.cholesky(covariances)
+        self.whitening = np.linalg.inv(roots)
+        self.heights = np.log(shares) - np.log(roots.diagonal(0, 1, 2)).sum(axis=1)
+
+    def over(self, known: Flags) -> "Densities":
+        """With the other numbers integrated out."""
+        if known.all():
+            return self
+        return Densities(self.owners, self.shares, self.means[:, known], self.covariances[:, known][:, :, known])
+
+    def _distances(self, values: Array) -> Array:
+        """components x rows, squared, in the precision of the values."""
+        (count, width), size = self.means.shape, values.shape[1]
+        affine = np.concatenate([self.whitening, -self.whitening @ self.means[..., None]], axis=2, dtype=values.dtype)
+        values, out = np.vstack([values, np.ones(size, values.dtype)]), np.empty((count, size), values.dtype)
+        for rows in spans(size, 512):
+            for some in spans(count, CACHED_CELLS // (512 * (width + 1))):
+                white = (affine[some].reshape(-1, width + 1) @ values[:, rows]).reshape(
+                    some.stop - some.start, width, -1
+                )
+                np.einsum("gpn,gpn->gn", white, white, out=out[some, rows])
+        return out
+
+    def _falls(self, distances: Array) -> Array:
+        return np.log1p(distances / TAIL) * (-(TAIL + self.means.shape[1]) / 2)
+
+    def _mixed(self, logs: Array) -> Array:
+        """classes x rows, from components x rows."""
+        if len(self.firsts) == len(self.owners):
+            return logs
+        out = np.empty((len(self.firsts), logs.shape[1]), logs.dtype)
+        for k, own in enumerate(np.split(logs, self.firsts[1:])):
+            best = own.max(axis=0)
+            out[k] = best + np.log(np.exp(np.maximum(own - best, -80)).sum(axis=0))
+        return out
+
+    def logs(self, values: Array) -> Array:
+        """classes x rows."""
+        return self._mixed(self._falls(self._distances(values)) + self.heights[:, None].astype(values.dtype))
+
+    def split(self, values: Floats) -> Floats:
+        """(numbers + 1) x classes x rows. Each number has its share of the distance, and its own spread."""
+        distances = self._distances(values)
+        falls = self._falls(distances)
+        total = self._mixed(logs := falls + self.heights[:, None])
+        responsibilities = np.exp(np.maximum(logs - total[self.owners], -80))
+        spreads = np.log(self.covariances.diagonal(0, 1, 2)) / 2
+        out = np.zeros((len(values) + 1, *total.shape))
+        for at, k in enumerate(self.owners):
+            steps = values - self.means[at, :, None]
+            shares = ratio(steps * (self.whitening[at].T @ (self.whitening[at] @ steps)), distances[at])
+            out[:-1, k] += responsibilities[at] * (shares * falls[at] - spreads[at, :, None])
+        out[-1] = total - out.sum(axis=0)
+        return out
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mixtures(FoldedPart):
+    """A term for each shrinkage. A row is counted in the component of its class whose centre is nearest."""
+
+    numbers: Ints
+    centres: Floats
+    owners: Ints  # each component's class, rising
+    shrinkages: Floats
+
+    def sums_of(self, cells: Cells) -> list[Floats]:
+        values = np.vstack([cells.values[self.numbers], np.ones(cells.size)]).T
+        values[np.isnan(values)] = 0.0
+        groups = cells.labels
+        if len(self.owners) > cells.n_classes:
+            nearness = values @ np.c_[self.centres, -(self.centres**2).sum(axis=1) / 2].T
+            groups = np.where(self.owners == cells.labels[:, None], nearness, -np.inf).argmax(axis=1)
+        rows = (values * np.sqrt(cells.weights)[:, None])[np.argsort(groups, kind="stable")]
+        ends = np.bincount(groups, minlength=len(self.owners)).cumsum().tolist()
+        products = np.empty((len(ends), values.shape[1], values.shape[1]))
+        for own, start, stop in zip(products, [0, *ends], ends, strict=False):
+            np.dot(rows[start:stop].T, rows[start:stop], out=own)
+        return [products]
+
+    def _densities(self, sums: list[Floats], shrinkages: Floats) -> list[Densities]:
+        count, total, width = np.maximum(sums[0][:, -1, -1], 0), sums[0][:, -1, :-1], len(self.numbers)
+        means = total / (count[:, None] + 1e-6)
+        scatter = sums[0][:, :-1, :-1] - total[:, :, None] * means[:, None]
+        pooled = ratio(scatter.sum(axis=0), count.sum())
+        own = (scatter + width / 2 * pooled) / (count + width / 2)[:, None, None]
+        shares = (count + 1e-6) / np.bincount(self.owners, count + 1e-6)[self.owners]
+        return [Densities(self.owners, shares, means, (1 - by) * own + by * np.eye(width)) for by in shrinkages]
+
+    def evidence(self, sums: list[Floats], cells: Cells) -> Array:
+        values = cells.values[self.numbers].astype(np.float32)
+        return np.stack([own.logs(values) for own in self._densities(sums, self.shrinkages)], axis=1)
+
+    @cached_property
+    def terms(self) -> list[tuple[float, Densities]]:
+        """Those that have a weight."""
+        used = self.weights > 0
+        return list(zip(self.weights[used].tolist(), self._densities(self.sums, self.shrinkages[used]), strict=True))
+
+    def _groups(self, cells: Cells) -> Iterator[tuple[Ints | slice, Flags, float, Densities, Floats]]:
+        values = cells.values[self.numbers]
+        for rows, known in by_pattern(~np.isnan(values)):
+            for weight, densities in self.terms if known.any() else ():
+                yield rows, known, weight, densities.over(known), values[:, rows][known]
+
+    def score(self, cells: Cells) -> Floats:
+        out = np.zeros((self.owners[-1] + 1, cells.size))
+        for rows, _, weight, densities, values in self._groups(cells):
+            out[:, rows] += weight * densities.logs(values)
+        return out
+
+    def subjects(self, coding: Coding) -> list[Subject]:
+        return [*(coding.subjects[feature] for feature in self.numbers), ()]
+
+    def split(self, cells: Cells) -> Iterator[Floats]:
+        out, each = np.zeros((len(self.numbers) + 1, self.owners[-1] + 1, cells.size)), np.arange(cells.size)
+        for rows, known, weight, densities, values in self._groups(cells):
+            out[np.ix_(np.r_[known, True], np.arange(out.shape[1]), each[rows])] += weight * densities.split(values)
+        return iter(out)

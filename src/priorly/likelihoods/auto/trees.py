@@ -1,0 +1,179 @@
+"""Trees as likelihoods: P(leaf | class), which is a product of one conditional chance for each step down."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from priorly.likelihoods.auto.cells import Cells, Sample
+from priorly.likelihoods.auto.coding import UNKNOWN, Coding
+from priorly.likelihoods.auto.part import Part, Subject, class_shares, log_ratio
+from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
+from priorly.runtime.kernels import kernel
+
+FEATURE, MASK, CHILD = range(3)
+STRENGTHS = 0.05, 0.5, 4.0
+
+
+@kernel(lambda codes, roots, nodes, leaves: 8 * leaves.size)
+def _descend(codes: Array, roots: Ints, nodes: Ints, leaves: Ints) -> None:
+    """All rows take one step at a time, which leaves no branch to mispredict."""
+    moving = np.empty(codes.shape[1], np.uint32)
+    for tree in range(len(roots)):
+        at, count = leaves[tree], len(moving) if nodes[roots[tree], CHILD] else 0
+        for row in range(len(moving)):
+            at[row], moving[row] = roots[tree], row
+        while count:
+            left = np.uint64(0)
+            for place in range(count):
+                row = moving[place]
+                node = np.uint64(at[row])
+                child = nodes[node, CHILD] + ((nodes[node, MASK] >> codes[np.uint64(nodes[node, FEATURE]), row]) & 1)
+                at[row], moving[left] = child, row
+                left += np.uint64(nodes[np.uint64(child), CHILD] > 0)
+            count = np.int64(left)
+
+
+@kernel()
+def _count(leaves: Ints, labels: Ints, weights: Floats, nodes: Ints, counts: Floats) -> None:
+    for tree in range(leaves.shape[0]):
+        for row in range(leaves.shape[1]):
+            counts[np.uint64(leaves[tree, row]), np.uint64(labels[row])] += weights[row]
+    for node in range(len(nodes) - 1, -1, -1):
+        child = nodes[node, CHILD]
+        if child > 0:
+            for k in range(counts.shape[1]):
+                counts[node, k] = counts[child, k] + counts[child + 1, k]
+
+
+@kernel(lambda leaves, table, out: len(leaves) * out.size)
+def _add_leaves(leaves: Ints, table: Floats, out: Floats) -> None:
+    for tree in range(leaves.shape[0]):
+        for row in range(leaves.shape[1]):
+            for k in range(table.shape[1]):
+                out[row, k] += table[np.uint64(leaves[tree, row]), k]
+
+
+@kernel(lambda codes, roots, nodes, places, shares, steps, out: 8 * len(roots) * out[0].size)
+def _add_steps(
+    codes: Array, roots: Ints, nodes: Ints, places: Ints, shares: Floats, steps: Floats, out: Floats
+) -> None:
+    """Credit each step to its feature. Past an unknown, a row goes both ways, in the shares of the training rows."""
+    waiting, reaches = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1)
+    for root in roots:
+        for row in range(codes.shape[1]):
+            waiting[0], reaches[0], count = root, 1.0, 1
+            while count:
+                count -= 1
+                node, reach = waiting[count], reaches[count]
+                while nodes[node, CHILD] > 0:
+                    feature, child = nodes[node, FEATURE], nodes[node, CHILD]
+                    if codes[feature, row] == UNKNOWN:
+                        waiting[count], reaches[count] = child + 1, reach * shares[child + 1]
+                        node, reach, count = child, reach * shares[child], count + 1
+                        continue
+                    node = child + ((nodes[node, MASK] >> codes[feature, row]) & 1)
+                    for k in range(steps.shape[1]):
+                        out[places[feature], row, k] += reach * steps[node, k]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trees(Part):
+    """A term for each strength of smoothing: the mean over the trees of the leaf's log-likelihood."""
+
+    roots: Ints
+    nodes: Ints  # (FEATURE, MASK, CHILD): a row goes to CHILD + the MASK's bit at its short code. A leaf's CHILD is 0
+
+    def _leaves(self, codes: Array) -> Ints:
+        leaves = np.empty((len(self.roots), codes.shape[1]), np.int32)
+        _descend(codes, self.roots, self.nodes, leaves)
+        return leaves
+
+    def _counts(self, leaves: Ints, cells: Cells) -> Floats:
+        """nodes x classes."""
+        counts = np.zeros((len(self.nodes), cells.n_classes))
+        _count(leaves, cells.labels, cells.weights, self.nodes, counts)
+        return counts
+
+    def sums_of(self, cells: Cells) -> list[Floats]:
+        return [self._counts(self._leaves(cells.short_codes), cells)]
+
+    def out_of_bag(self, sample: Sample, unseen: Flags) -> tuple[Self, Array]:
+        """As `out_of_fold`, but a row's evidence is from the trees that grew without it, with itself uncounted."""
+        cells, judged = sample.cells, slice(sample.n_judged)
+        leaves = self._leaves(cells.short_codes)
+        counts, labels, unseen = self._counts(leaves, cells), cells.labels[judged], unseen[:, judged]
+        leaves = np.where(unseen, leaves[:, judged], 0)  # a root gives no evidence
+        logs = np.concatenate([self._log_ratios(counts, strength) for strength in STRENGTHS], axis=1)
+        totals = np.zeros((len(labels), logs.shape[1]))
+        _add_leaves(leaves, logs, totals)
+        totals = totals.reshape(len(labels), len(STRENGTHS), -1)
+        own = counts.take(leaves * cells.n_classes + labels).astype(np.float32)
+        without = np.maximum(own - unseen * cells.weights[judged].astype(np.float32), 0)
+        for at, strength in enumerate(STRENGTHS):
+            totals[np.arange(len(labels)), at, labels] += log_ratio(without, own, strength).sum(axis=0)
+        return replace(self, sums=[counts]), (totals.T / np.maximum(unseen.sum(axis=0), 1)).astype(np.float32)
+
+    def _log_ratios(self, counts: Floats, strength: float) -> Floats:
+        return log_ratio(counts, np.outer(counts @ np.ones(counts.shape[1]), class_shares(counts[0])), strength)
+
+    @cached_property
+    def table(self) -> Floats:
+        """nodes x classes: the weighted evidence of getting this far."""
+        terms = zip(self.weights / len(self.roots), STRENGTHS, strict=True)
+        return np.asarray(sum(weight * self._log_ratios(self.sums[0], own) for weight, own in terms if weight))
+
+    @cached_property
+    def parents(self) -> Ints:
+        """A root is its own."""
+        parents, forks = np.arange(len(self.nodes)), np.flatnonzero(self.nodes[:, CHILD])
+        parents[self.nodes[forks, CHILD]] = parents[self.nodes[forks, CHILD] + 1] = forks
+        return parents
+
+    @cached_property
+    def steps(self) -> Floats:
+        """nodes x classes: the weighted evidence of the step from the parent."""
+        return self.table - self.table[self.parents]
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each node's share of its parent's rows."""
+        rows = self.sums[0].sum(axis=1)
+        return ratio(rows, rows[self.parents], 0.5)
+
+    @cached_property
+    def features(self) -> Ints:
+        return np.unique(self.nodes[self.nodes[:, CHILD] > 0, FEATURE])
+
+    def _by_steps(self, codes: Array, places: Ints) -> Floats:
+        out = np.zeros((places.max() + 1, codes.shape[1], self.table.shape[1]))
+        _add_steps(np.ascontiguousarray(codes), self.roots, self.nodes, places, self.shares, self.steps, out)
+        return out
+
+    def score(self, cells: Cells) -> Floats:
+        codes, out = cells.short_codes, np.zeros((cells.size, self.table.shape[1]))
+        _add_leaves(self._leaves(codes), self.table, out)
+        if (is_partial := (codes[self.features] == UNKNOWN).any(axis=0)).any():
+            out[is_partial] = self._by_steps(codes[:, is_partial], np.zeros(len(codes), np.int64))[0]
+        return out.T
+
+    def subjects(self, coding: Coding) -> list[Subject]:
+        return [coding.subjects[feature] for feature in self.features]
+
+    def split(self, cells: Cells) -> Iterator[Floats]:
+        places = np.zeros(len(cells.codes), np.int64)
+        places[self.features] = np.arange(len(self.features))
+        return iter(self._by_steps(cells.short_codes, places).transpose(0, 2, 1))
+
+    def is_safe(self, coding: Coding, n_classes: int) -> bool:
+        size, (features, _, children) = len(self.nodes), self.nodes.T
+        forks = np.flatnonzero(children)
+        reached = np.sort(np.r_[self.roots, children[forks], children[forks] + 1])
+        return (
+            np.array_equal(reached, np.arange(size))
+            and bool((children[forks] > forks).all())
+            and 0 <= features.min() <= features.max() < len(coding.sizes)
+            and self.table.shape == (size, n_classes)
+        )
