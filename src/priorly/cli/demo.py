@@ -1,6 +1,15 @@
 """The command that shows what Priorly does, with no file of the user's."""
 
+import os
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING
+
 from priorly.cli.messages import print_result
+from priorly.cli.publish import unused_page
+
+if TYPE_CHECKING:
+    from priorly.tables.source import Labelled
 
 GOLF = """\
 1. Bayes' rule by hand
@@ -16,16 +25,20 @@ These loans are made up. Nothing was encoded, imputed or scaled.
 APPLICANT = """
 Why does this applicant, whose income is unknown, get this answer?
 """
+REPORT = """
+3. Which model is best, and how far can it be trusted?
+"""
 NEXT = """
 Now your own table:
 
   priorly fit DATA.csv --target COLUMN -o model.priorly
   priorly predict model.priorly NEW.csv
-  priorly explain model.priorly --data NEW.csv --row 1"""
+  priorly explain model.priorly --data NEW.csv --row 1
+  priorly report DATA.csv --target COLUMN -o report.html"""
 
 
 def demo() -> None:
-    """See Priorly work on two small tables. Needs no file and no network.
+    """See Priorly work on two small tables, and get a report on one. Needs no file and no network.
 
     \b
     Example:
@@ -45,7 +58,8 @@ def demo() -> None:
     print_result(explain(model, {"outlook": "rainy", "temperature": "cool", "humidity": "high", "wind": "windy"}))
 
     print(LOANS)
-    model = fit(Naive(), Labelled(made_up_loans(), "status"))
+    loans = Labelled(made_up_loans(), "status")
+    model = fit(Naive(), loans)
     print_result(overview(model))
     print(APPLICANT)
     applicant = {
@@ -57,4 +71,22 @@ def demo() -> None:
         "arrears": "no",
     }
     print_result(explain(model, applicant))
+
+    print(REPORT, flush=True)
+    _report(loans)
     print(NEXT)
+
+
+def _report(loans: "Labelled") -> None:
+    from priorly.analysis.evaluation.figures import Question
+    from priorly.analysis.report import report_on
+    from priorly.analysis.validation.splits import Validation
+    from priorly.render.report import write_report
+
+    report = report_on(loans, None, Validation(5), Question())
+    print_result(report.summary)
+    page = Path(unused_page("priorly-demo"))
+    if not os.access(".", os.W_OK):
+        page = Path(mkdtemp(prefix="priorly-"), page)
+    write_report(report, page, "Made-up loans")
+    print(f"\nThe whole report, with pictures, is in {page}. Open it in a browser.")

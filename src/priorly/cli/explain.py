@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from priorly.cli.messages import print_result
 from priorly.cli.options import Json, ModelFile, Prior, Reading, Repeated, priors
+from priorly.cli.publish import Plot, check_plot
 
 if TYPE_CHECKING:
     from priorly.tables.schema import Schema
@@ -20,6 +21,7 @@ def explain(
         int | None, Option(metavar="N", help="Which row of --data. The first under the header is 1.")
     ] = None,
     prior: Prior = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Work through Bayes' rule for one row. Values given beside --data replace that row's.
@@ -27,7 +29,7 @@ def explain(
     \b
     Examples:
       priorly explain golf.priorly outlook=sunny wind=calm
-      priorly explain loans.priorly --data applicants.csv --row 3
+      priorly explain loans.priorly --data applicants.csv --row 3 --plot why.png
     """
     from priorly.analysis import explanation
     from priorly.models import file
@@ -35,12 +37,19 @@ def explain(
 
     if (data is None) != (row is None):
         raise ValueError("--data and --row go together: the file, and which of its rows (the first is 1).")
+    check_plot(plot, [model_file, *filter(None, [data])])
     model, cells = file.load(model_file), {}
     if data is not None and row is not None:
         with reading.files([data]) as files:
             cells = row_of_files(files, model.schema, row)
     cells |= typed_row(_assignments(values or [], model.schema), model.schema, reading.decimal, reading.dates)
-    print_result(explanation.explain(model, cells, priors(prior)), as_json)
+    explained = explanation.explain(model, cells, priors(prior))
+    if plot:
+        from priorly.analysis.pictures.waterfall import waterfall
+        from priorly.render.plots import evidence, sheets, style
+
+        sheets.save(evidence.draw_waterfall(style.new_axes(), waterfall(explained)), plot)
+    print_result(explained, as_json)
 
 
 def _assignments(items: list[str], schema: "Schema") -> dict[Any, str]:
@@ -57,8 +66,8 @@ def _assignments(items: list[str], schema: "Schema") -> dict[Any, str]:
     return found
 
 
-def show(model_file: ModelFile, as_json: Json = False) -> None:
-    """Print what a model learned: its priors and its tables.
+def show(model_file: ModelFile, plot: Plot = None, as_json: Json = False) -> None:
+    """Print what a model learned: its priors and its tables. --plot draws its nomogram.
 
     \b
     Example:
@@ -67,4 +76,11 @@ def show(model_file: ModelFile, as_json: Json = False) -> None:
     from priorly.analysis.tables import tables
     from priorly.models import file
 
-    print_result(tables(file.load(model_file)), as_json)
+    check_plot(plot, [model_file])
+    model = file.load(model_file)
+    if plot:
+        from priorly.analysis.pictures.nomogram import nomogram
+        from priorly.render.plots import evidence, sheets, style
+
+        sheets.save(evidence.draw_nomogram(style.new_axes(), nomogram(model)), plot)
+    print_result(tables(model), as_json)

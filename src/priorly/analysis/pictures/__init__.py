@@ -1,0 +1,1 @@
+"""What each picture shows, as plain numbers. `render.plots` draws them."""
