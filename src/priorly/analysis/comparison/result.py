@@ -82,13 +82,12 @@ class Comparison(Result):
         first = self.ranking[0].evaluation
         has_costs = first.costs is not None
         header = ["model", "log-loss", "against the best", "accuracy", "AUC", "calibration error"]
-        rows = [
-            [entry.name, decimals(own.log_loss), self._standing(entry), rate(own.accuracy), decimals(own.auc)]
-            + [rate(own.calibration_error), *[decimals(own.cost)] * has_costs]
-            + [Shown(entry.seconds, f"{entry.seconds:.2f}")]
-            for entry in self.ranking
-            for own in [entry.evaluation]
-        ]
+        rows = []
+        for entry in self.ranking:
+            own = entry.evaluation
+            figures = [rate(own.accuracy), decimals(own.auc), rate(own.calibration_error)]
+            costs = [*[decimals(own.cost)] * has_costs, Shown(entry.seconds, f"{entry.seconds:.2f}")]
+            rows.append([entry.name, decimals(own.log_loss), self._standing(entry), *figures, *costs])
         guessing = f"a log-loss of {first.baseline['log_loss']:.4f} and an accuracy of {first.baseline['accuracy']:.1%}"
         return Grid("", [*header, *["cost per row"] * has_costs, "seconds"], rows, f"Always guessing gets {guessing}.")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from priorly.analysis.evaluation.outcomes import Scored
 from priorly.analysis.validation.features import Features
@@ -18,7 +19,7 @@ from priorly.runtime.arrays import Array, Floats, Ints, log, pick
 from priorly.runtime.notes import note
 from priorly.tables.columns import library_of
 from priorly.tables.source import Kinds
-from priorly.tables.table import Matrix
+from priorly.tables.table import ROWS_WORTH_THREADS, Matrix
 from priorly.tables.values import positions
 
 LOGISTIC, FOREST, BOOSTING = NAMES = "logistic", "forest", "boosting"
@@ -60,7 +61,7 @@ class Foreign:
 
         whole, classes, parts = folds.survey.whole, folds.survey.classes, []
         assert whole is not None
-        labels = whole.labels[:]
+        labels, pools = whole.labels[:], ThreadpoolController()
         for split in folds.splits or ():
             if not len(split.test):
                 continue
@@ -71,7 +72,7 @@ class Foreign:
                 logs = np.tile(np.where(np.arange(len(classes)) == seen[0], 0.0, -np.inf), (len(split.test), 1))
             else:
                 train, test = matrices(rows, weights, split.test)
-                with _as_notes(self.title):
+                with _as_notes(self.title), pools.limit(limits=1 if len(rows) < ROWS_WORTH_THREADS else None):
                     fitted = clone(self.estimator).fit(train, classes[labels[rows]], **self._weighted(weights))
                     logs = log_probabilities(fitted, test, classes)
             parts.append(scored(split.tested(whole), split.test, classes, logs))
