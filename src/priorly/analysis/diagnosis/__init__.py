@@ -94,7 +94,7 @@ def diagnose(
         counted_checks.leakage(census),
         counted_checks.gaps(census),
         spread_checks.dependence(survey, spreads.pairwise),
-        spread_checks.normality(survey, spreads.powers),
+        spread_checks.normality(survey, spreads.shapes),
         spread_checks.equal_covariances(survey, spreads.complete),
     )
     return Diagnosis(

@@ -14,6 +14,7 @@ from priorly.results import Grid
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import listed
 from priorly.summaries.scatter import Scatter
+from priorly.summaries.shapes import Shapes
 
 FEWEST_FOR_NORMALITY = 8  # rows of a class, below which D'Agostino's test has no distribution
 
@@ -70,19 +71,15 @@ def _shared_variance(correlation: Floats, starts: Ints) -> tuple[Floats, Floats]
     return np.add.reduceat(np.add.reduceat(correlation**2, starts, axis=0), starts, axis=1), ranks
 
 
-def normality(survey: Survey, powers: Floats) -> Check:
+def normality(survey: Survey, shapes: Shapes) -> Check:
     title, census = "Normality within classes", survey.census
-    if not survey.numbers:
+    if not len(survey.numbers):
         return Check(title, UNDEFINED, "No column holds numbers that vary.")
-    mean, second, third, fourth = ratio(powers[1:], powers[0])
-    rows, variance = powers[0] / census.tally.sizes.unit[:, None], second - mean**2
-    skewness = ratio(third - 3 * mean * second + 2 * mean**3, variance.clip(0) ** 1.5)
-    kurtosis = ratio(fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4, variance**2)
-    cases = Cases(mild=0.5, serious=2.0)
-    for at, k in np.argwhere(((rows >= FEWEST_FOR_NORMALITY) & (variance > NO_VARIANCE * second)).T).tolist():
-        skew, excess = float(skewness[k, at]), float(kurtosis[k, at]) - 3
+    rows, cases = shapes.moments.count / census.tally.sizes.unit[:, None], Cases(mild=0.5, serious=2.0)
+    for at, k in np.argwhere(((rows >= FEWEST_FOR_NORMALITY) & (shapes.moments.squares > 0)).T).tolist():
+        skew, excess = float(shapes.skewness[k, at]), float(shapes.kurtosis[k, at]) - 3
         size, p = math.hypot(skew, excess / 2), math.exp(-_k_squared(skew, excess + 3, float(rows[k, at])) / 2)
-        cases.add(size, p, [survey.numbers[at].name, census.classes[k], skew, excess, size, p_value(p)])
+        cases.add(size, p, [census.schema.names[survey.numbers[at]], census.classes[k], skew, excess, size, p_value(p)])
     if not cases.count:
         return Check(title, UNDEFINED, f"No number varies within a class of {FEWEST_FOR_NORMALITY} rows or more.")
     finding = "In {1!r}, {0!r} has skewness {2:.2f} and excess kurtosis {3:.2f}; a normal has 0.".format(

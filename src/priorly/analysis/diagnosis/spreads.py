@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from priorly.analysis.diagnosis.census import Census, ColumnCounts
 from priorly.likelihoods.design import Design
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.arrays import Ints
 from priorly.runtime.notes import listed
 from priorly.runtime.threads import in_order, spans
 from priorly.summaries.base import merge_all
-from priorly.summaries.moments import Moments
 from priorly.summaries.scatter import Scatter
+from priorly.summaries.shapes import Shapes
 from priorly.tables.block import LabelledBlock
 from priorly.tables.levels import level_index
 from priorly.tables.source import Examples
@@ -25,13 +24,13 @@ MOST_VARIABLES, MOST_PRODUCTS = 500, 2_000_000
 
 @dataclass(frozen=True)
 class Spreads:
-    powers: Floats  # 5 x classes x numbers: weighted sums of standardised values to the powers 0 to 4
+    shapes: Shapes
     pairwise: Scatter  # of the variables, over all rows
     complete: Scatter  # of the listwise variables, over the rows that have them all
 
     def merge(self, other: "Spreads") -> "Spreads":
         return Spreads(
-            self.powers + other.powers, self.pairwise.merge(other.pairwise), self.complete.merge(other.complete)
+            self.shapes.merge(other.shapes), self.pairwise.merge(other.pairwise), self.complete.merge(other.complete)
         )
 
 
@@ -41,7 +40,7 @@ class Survey:
     def __init__(self, census: Census, strongest_first: Sequence[ColumnCounts]) -> None:
         self.census, self.notes = census, list[str]()
         varying = [own for own in strongest_first if len(own.values) > 1]
-        self.numbers = [own for own in census.columns if len(own.values) > 1 and not own.is_category]
+        self.numbers = np.array(sorted(own.position for own in varying if not own.is_category), int)
         self._leave_out([own for own in census.columns if len(own.values) < 2], "no two values differ")
         many = [own for own in varying if own.is_category and len(own.values) > MOST_LEVELS]
         self._leave_out(many, f"more than {MOST_LEVELS} levels")
@@ -63,22 +62,11 @@ class Survey:
                 f"Statistics of several columns leave out {listed(own.name for own in columns)}: {reason}."
             )
 
-    @cached_property
-    def _standards(self) -> Floats:
-        """Near enough each class's mean and 1 / deviation for sums of powers to keep their precision."""
-        standards = np.zeros((2, len(self.census.classes), len(self.numbers)))
-        for at, own in enumerate(self.numbers):
-            values, shares = np.asarray(own.values)[:, None], ratio(own.counts, own.counts.sum(axis=0))
-            standards[0, :, at] = mean = (shares * values).sum(axis=0)
-            deviation = np.sqrt((shares * (values - mean) ** 2).sum(axis=0))
-            standards[1, :, at] = 1 / np.maximum(deviation, np.diff(values[:, 0]).min())
-        return standards
-
     def of(self, examples: Examples, n_jobs: int | None) -> Spreads:
         """The examples have the census's columns and classes."""
         schema, table, width = self.census.schema, examples.table, len(self.design.slots)
         table.load(n_jobs)
-        index, _ = level_index(table, schema) if schema.levels else None, self._standards
+        index = level_index(table, schema) if schema.levels else None
         cells = max(BLOCK_CELLS, 4 * len(self.census.classes) * width**2)
         blocks = spans(table.n_rows, cells // (1 + width + len(self.numbers)))
         return merge_all(in_order(lambda rows: self._of_block(examples.block(schema, index, rows)), blocks, n_jobs))
@@ -91,16 +79,4 @@ class Survey:
             values = values.take(self.listwise, axis=1)
             rows = ~np.isnan(values).any(axis=1)
             complete = Scatter.of_matrix(values[rows], False, labels[rows], weights[rows], n_classes, pooled=False)
-        return Spreads(self._powers(block), pairwise, complete)
-
-    def _powers(self, block: LabelledBlock) -> Floats:
-        values, has_gaps = block.numbers(np.array([own.position for own in self.numbers], int))
-        means, scales = self._standards
-        standard = (values - means[block.labels]) * scales[block.labels]
-        standard[block.weights == 0] = 0.0
-        by_class = has_gaps, block.labels, block.weights, block.n_classes
-        first, second = Moments.of(standard, *by_class), Moments.of(squares := standard * standard, *by_class)
-        third = Moments.of(squares * standard, *by_class)
-        sums = first.count * [first.mean, second.mean, third.mean, second.mean**2]
-        sums[3] += second.squares
-        return np.concatenate([first.count[None], sums])
+        return Spreads(Shapes.of(block, self.numbers), pairwise, complete)
