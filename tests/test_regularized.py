@@ -72,6 +72,14 @@ def test_shrinkage_follows_the_correlations():
     assert RDA().fit(0.05 * X + X[:, :1], y).shrinkage_ < 0.001
 
 
+def test_a_direction_with_no_spread_that_parts_the_classes_is_shrunk_as_lda_shrinks_it():
+    X, y = made_up(60, 5, stretch=2)
+    X[:, 4] = X[:, 0] + X[:, 1] + y
+    X[::7, 2] = np.nan
+    assert RDA().fit(X, y).shrinkage_ > 0.1
+    assert_allclose(RDA(1, 0).fit(X, y).predict_proba(X), LDA().fit(X, y).predict_proba(X), atol=1e-9)
+
+
 def test_a_given_setting_is_kept_while_the_other_is_chosen():
     X, y = made_up(60, 20, stretch=2)
     own, pooled = RDA(pooling=0).fit(X, y), RDA(shrinkage=0.25).fit(X, y)

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from priorly.likelihoods.covariance import towards_diagonal
+from priorly.likelihoods.covariance import correlations, towards_diagonal
 from priorly.likelihoods.discriminant import Discriminant
 from priorly.likelihoods.quadratic import OwnNormals
 from priorly.likelihoods.regularized_choice import best_pooling, best_shrinkage
@@ -46,6 +46,10 @@ class BlendedNormals(OwnNormals):
         self.pooling = self._best_pooling() if isinstance(pooling, str) else pooling
         self.shrinkage = self._best_shrinkage() if isinstance(shrinkage, str) else shrinkage
         pooled = self.sound(towards_diagonal(self.raw_pooled, self.shrinkage))
+        if self.pooling and (raw := _correlation_norm(self.only_used(self.raw_pooled))):
+            # If the pooled covariance needed more shrinkage to be sound, so does every blend with it.
+            needed = 1 - _correlation_norm(pooled.covariance) / raw
+            self.shrinkage = needed if needed > self.shrinkage + 1e-9 else self.shrinkage
         return pooled, (towards_diagonal(blend, self.shrinkage) for blend in self._blends())
 
     def _blends(self) -> Iterator[Floats]:
@@ -80,3 +84,7 @@ class BlendedNormals(OwnNormals):
         note = "Pooling runs from quadratic (0) to linear (1), and shrinkage from full correlations (0) to none (1)."
         yield "regularisation", Grid("Regularisation", ["setting", "value"], rows, note)
         yield from super().grids()
+
+
+def _correlation_norm(covariance: Floats) -> float:
+    return float(np.linalg.norm(np.triu(correlations(covariance)[0], 1)))
