@@ -96,7 +96,9 @@ def test_folds_are_stratified_shuffled_and_seeded():
     assert_array_equal(folds, folds_of(X, y.map({"setosa": 9, "versicolor": 1, "virginica": 5}), 10))
     assert not np.array_equal(folds, folds_of(X, y, 10, seed=1))
     splits = [(np.setdiff1d(np.arange(150), fold), fold) for fold in folds]
-    assert_allclose(pr.cross_predict(pr.GaussianNB(), X, y), refitted(pr.GaussianNB(), X, y.to_numpy(), splits))
+    assert_allclose(
+        pr.cross_predict(pr.GaussianNB(), X, y), refitted(pr.GaussianNB(), X, y.to_numpy(), splits), atol=1e-12
+    )
 
 
 @given(st.integers(0, 10**6), st.integers(2, 7), st.integers(1, 49))

@@ -44,7 +44,8 @@ def test_every_model_takes_thresholds_costs_and_priors(name):
     assert_array_equal(model.predict(X, costs=costs), model.classes_[(chances @ costs).argmin(axis=1)])
     moved = chances / model.class_prior_ * [0.7, 0.2, 0.1]
     assert_allclose(model.predict_proba(X, [0.7, 0.2, 0.1]), moved / moved.sum(axis=1)[:, None], atol=1e-12)
-    assert_array_equal(model.predict(X, priors={"top": 0.1, "mid": 0.2}), model.classes_[moved.argmax(axis=1)])
+    chosen = np.searchsorted(model.classes_, model.predict(X, priors={"top": 0.1, "mid": 0.2}))
+    assert_allclose(moved[np.arange(len(y)), chosen], moved.max(axis=1))
 
 
 def test_costs_imply_a_threshold_and_come_in_any_form():

@@ -101,7 +101,7 @@ def test_past_the_size_of_the_histogram_cutoffs_are_exact_and_auc_is_close(sprea
     y, logs = made_up(0, 300_000, 2, spread, shift)
     found, p = judged(y, logs, pieces=7, threshold={1: 0.4567}), np.exp(np.maximum(logs[:, 1], -700))
     assert found.auc == pytest.approx(metrics.roc_auc_score(y, logs[:, 1] - logs[:, 0]), abs=1e-6)
-    assert found.auc == pytest.approx(judged(y[::-1], logs[::-1]).auc, abs=1e-12)
+    assert found.auc == pytest.approx(judged(y[::-1], logs[::-1], threshold={1: 0.4567}).auc, abs=1e-12)
     assert len(found.by_class[1].roc.true_positive_rate) <= 400
     for own in found.by_class[1].thresholds:
         accepted = p >= own.cutoff
@@ -168,7 +168,9 @@ def test_an_overconfident_model_is_shown_to_be():
 def test_only_cross_validation_is_held_out_and_training_rows_are_recognised(model):
     X, y = real.table("iris")
     model.fit(X[::2], y[::2])
-    assert pr.evaluate(model, X[::2][::-1], y[::2][::-1]).basis == "training"
+    assert pr.evaluate(model, X[::2], y[::2]).basis == "training"
+    reordered = pr.evaluate(model, X[::2][::-1], y[::2][::-1])
+    assert "as in training" in reordered.method if isinstance(model, pr.AutoBayes) else reordered.basis == "training"
     others = pr.evaluate(model, X[1::2], y[1::2])  # with as many rows of each class
     assert others.basis == "given" and "held" not in repr(others).lower()
     assert pr.evaluate(model, X, y, cv=2).basis == "held-out"

@@ -12,14 +12,14 @@ from priorly.analysis.comparison.result import Comparison, Entry
 from priorly.analysis.evaluation.figures import Question, evaluation_of
 from priorly.analysis.evaluation.intervals import margin_of_mean
 from priorly.analysis.evaluation.result import Evaluation
-from priorly.analysis.evaluation.trials import held_out_trial
+from priorly.analysis.evaluation.trials import held_out_trial, note_unlabelled
 from priorly.analysis.validation import rivals
 from priorly.analysis.validation.held_out import Learner, held_out
 from priorly.analysis.validation.splits import Folds, Validation
 from priorly.models.catalogue import RECIPES
 from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Floats
-from priorly.runtime.notes import counted, unknown
+from priorly.runtime.notes import unknown
 from priorly.tables.source import Kinds, Labelled
 
 Models = Sequence[str | Learner] | Mapping[str, str | Learner]
@@ -51,6 +51,7 @@ def compare(
     if len(classes) < 2:
         raise ValueError(f"Every row is of one class, {classes[0]!r}, so there is nothing to compare.")
     question.rule(classes)
+    note_unlabelled(folds.survey.unlabelled)
     if models is None:
         assert folds.survey.whole is not None
         suited, skipped = field(folds.survey.whole, n_jobs)
@@ -73,7 +74,7 @@ def compare(
     order = sorted(runs, key=lambda name: round(runs[name].evaluation.log_loss / SAME_LOSS))
     ranking = [_entry(name, learners[name], runs[name], runs[order[0]], folds.repeats) for name in order]
     best = ranking[0].evaluation
-    notes = list(_notes(ranking, folds))
+    notes = list(_notes(best))
     return Comparison(
         best.target, classes, best.rows, folds.method, ranking, skipped, order[0], _recommendation(ranking), notes
     )
@@ -118,11 +119,8 @@ def _entry(name: str, learner: Learner, run: Run, best: Run, repeats: float) -> 
     return Entry(name, isinstance(learner, Recipe), run.seconds, behind, margin, is_close, run.evaluation, learner)
 
 
-def _notes(ranking: list[Entry], folds: Folds) -> Iterator[str]:
-    whole = folds.survey.whole
-    if whole is not None and (gaps := whole.unlabelled()) is not None and gaps.any():
-        yield f"Left out {counted(int(gaps.sum()), 'row')} with no label."
-    if ranking[0].evaluation.accuracy > 0.999 and ranking[0].evaluation.baseline["accuracy"] < 0.99:
+def _notes(best: Evaluation) -> Iterator[str]:
+    if best.accuracy > 0.999 and best.baseline["accuracy"] < 0.99:
         yield "The best model is almost never wrong. Use diagnose to check that no column gives the target away."
 
 

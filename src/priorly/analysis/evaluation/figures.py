@@ -59,7 +59,8 @@ def evaluation_of(parts: Iterable[Scored], trial: Trial, question: Question, n_j
     intervals = {"accuracy": around_share(accuracy, total / unit)}
     ranked = np.array([[own.auc, own.auc_error, own.rows] for own in by_class.values() if own.auc is not None])
     if len(ranked):  # the mean of the errors is exact for two classes, and at least the error of the mean for more
-        intervals["auc"] = around_auc(*ranked[:, :2].mean(axis=0).tolist(), ranked[:, 2].min() / unit)
+        auc, error, _ = ranked.mean(axis=0).tolist()
+        intervals["auc"] = around_auc(auc, error, float(ranked[:, 2].min() / unit))
     for name, at in ("log_loss", LOSS), ("brier", BRIER):
         if (margin := margin_of_mean(outcomes.losses.squares[0, at] / total, total / unit)) < np.inf:
             intervals[name] = max(means[at] - margin, 0.0), means[at] + margin

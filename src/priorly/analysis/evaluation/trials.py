@@ -16,10 +16,11 @@ from priorly.analysis.validation.splits import Folds, Validation
 from priorly.models.model import Model
 from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Array, Floats
-from priorly.runtime.notes import listed
+from priorly.runtime.notes import counted, listed, note
 from priorly.tables.source import Examples, Kinds, Labelled
 
 ON_GIVEN_ROWS = "Scored as given: the figures are fair only if the model never saw these rows."
+AS_IN_TRAINING = "Each class has exactly as many rows as in training, so check that these are other rows."
 ON_TRAINING_ROWS = (
     "These are the rows that the model was trained on, so the figures flatter it. For fair ones, cross-validate "
     "(cv=10, or --cv 10)."
@@ -39,9 +40,12 @@ def evaluate(
 
     result = data.read(model.recipe.kinds(), model.schema, judge)
     sizes = np.array([own.rows for own in result.by_class.values()])
-    if np.allclose(sizes, model.tally.sizes.weight, 1e-9, 0) and _was_trained_on(model, data, n_jobs):
+    if not np.allclose(sizes, model.tally.sizes.weight, 1e-9, 0):
+        return result
+    if _was_trained_on(model, data, n_jobs):
         return replace(result, basis=TRAINING, method=ON_TRAINING_ROWS)
-    return result
+    # What a model chose from its rows may depend on their order, so other summaries prove nothing.
+    return result if model.recipe.is_mergeable else replace(result, method=f"{ON_GIVEN_ROWS} {AS_IN_TRAINING}")
 
 
 def evaluate_foreign(fitted: Any, data: Labelled, question: Question) -> Evaluation:
@@ -55,6 +59,7 @@ def evaluate_foreign(fitted: Any, data: Labelled, question: Question) -> Evaluat
 
 
 def _scored_batches(batches: Batches, classes: Array, score: Callable[[Examples], Floats]) -> Iterator[Scored]:
+    unlabelled = 0
     for examples in batches:
         if not examples.table.n_rows:
             continue
@@ -65,7 +70,14 @@ def _scored_batches(batches: Batches, classes: Array, score: Callable[[Examples]
                 f"The table has labels that the model never saw: {listed(examples.labels.classes[unseen].tolist())}. "
                 f"It knows {listed(classes.tolist())}. Leave those rows out, or fit on rows that include them."
             )
+        unlabelled += int(np.count_nonzero(own < 0))
         yield part
+    note_unlabelled(unlabelled)
+
+
+def note_unlabelled(count: int) -> None:
+    if count:
+        note(f"Left out {counted(count, 'row')} with no label.")
 
 
 def _was_trained_on(model: Model, data: Labelled, n_jobs: int | None) -> bool:
@@ -104,6 +116,7 @@ def cross_evaluate(
     folds = validation.folds(data, learner.kinds(), must_hold=not isinstance(learner, Recipe))
     trial = held_out_trial(learner, folds)
     question.rule(trial.classes)
+    note_unlabelled(folds.survey.unlabelled)
     return held_out(learner, folds, lambda parts: evaluation_of(parts, trial, question, n_jobs), n_jobs)
 
 

@@ -42,34 +42,35 @@ class Survey:
     data: Labelled
     classes: Array
     n_rows: int
+    unlabelled: int
     has_counts: bool  # the weights are whole numbers, and some row stands for several
     whole: Examples | None  # all the rows, if they are held
 
     @classmethod
     def of(cls, data: Labelled, kinds: Kinds, must_hold: bool) -> "Survey":
         def survey(batches: Batches) -> Survey:
-            held: list[Examples] = []
-            classes, n_rows, is_whole, heaviest, holds = np.empty(0), 0, True, 0.0, True
+            held: list[Examples] | None = []
+            classes, n_rows, unlabelled, is_whole, heaviest = np.empty(0), 0, 0, True, 0.0
             for examples in batches:
+                if not examples.table.n_columns:
+                    raise ValueError("The table has no column to predict from.")
                 own, cells = examples.labels.classes, (n_rows + examples.table.n_rows) * examples.table.n_columns
                 classes = union_of_classes(classes, own) if len(classes) else own
+                unlabelled += 0 if (gaps := examples.unlabelled()) is None else int(gaps.sum())
                 if examples.weights is not None:
                     is_whole &= not (examples.weights % 1).any()
                     heaviest = max(heaviest, examples.weights.max(initial=0))
-                holds &= must_hold or not n_rows or cells <= MOST_CELLS_HELD
-                if holds and n_rows:
+                if n_rows and must_hold:
                     require_memory(24 * cells, "Holding these rows", "Use a sample, or evaluate with --cv 10.")
+                if held is not None:
+                    held = [*held, examples] if must_hold or not n_rows or cells <= MOST_CELLS_HELD else None
                 n_rows += examples.table.n_rows
-                held = [*held, examples] if holds else []
             if not n_rows:
                 raise no_rows()
-            if not len(classes):
+            if unlabelled == n_rows:
                 raise ValueError("No row has a label, so there is nothing to learn from.")
-            if not examples.table.n_columns:
-                raise ValueError("The table has no column to predict from.")
-            return cls(
-                data, classes, n_rows, bool(is_whole and heaviest > 1), _joined(held, classes) if holds else None
-            )
+            whole = _joined(held, classes) if held else None
+            return cls(data, classes, n_rows, unlabelled, bool(is_whole and heaviest > 1), whole)
 
         return data.read(kinds, None, survey)
 

@@ -127,7 +127,7 @@ def complements(family: Complement, own: ComplementWeights, tally: Tally) -> Clo
             scores[:, k] = lengths * among - entries.by_row(entries.values * alike)
             if family.norm:
                 scores[:, k] /= len(alphas) * among - log_sums[k] - entries.by_row(alike - log(before + added))
-        is_unsure = ~np.isfinite(scores).all(axis=1)
+        is_unsure = (~np.isfinite(scores)).sum(axis=1) > 0
         return scores, is_unsure | (family.norm and (len(alphas) == 1 or not np.isfinite(log_sums).all()))
 
     return form
