@@ -20,6 +20,7 @@ ROWS = 1_000_000
 
 def measurements(rows, columns, classes):
     y = RANDOM.integers(0, classes, rows)
+    y[:classes] = range(classes)  # mlpack lists classes in the order in which it meets them
     X = RANDOM.standard_normal((rows, columns))
     X += RANDOM.normal(0, 1.5 / np.sqrt(columns), (classes, columns))[y]
     return X, y

@@ -194,7 +194,7 @@ def test_rows_far_from_everything_give_no_nan(case):
 def test_a_model_fitted_to_its_own_sample_is_much_the_same(name):
     case = CASES[name]
     if name == "joint":
-        case = case._replace(parameters={"bins": 3})  # or else more rows would get more bins
+        case = case._replace(parameters={"bins": 3, "alpha": 0})  # more rows get more bins, and less smoothing
     X, y = case.data(9, n=600, gaps=False)
     model = case.make().fit(X, y)
     rows, labels = model.sample(20_000, random_state=1)

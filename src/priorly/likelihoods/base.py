@@ -42,6 +42,10 @@ class Family(ABC):
         """About how many numbers a row takes while it is worked on."""
         return len(self.columns)
 
+    def scoring_size(self, layout: Layout) -> int:
+        """The same while it is scored, or more if that is slow, so that a few rows are still shared among threads."""
+        return self.row_size(layout)
+
 
 class Likelihood(ABC):
     """P(these columns | class). Its logarithm is `score` + `shared`, and also the sum of the terms of `split`."""

@@ -10,12 +10,11 @@ from priorly.likelihoods.base import Family, Likelihood, draw
 from priorly.results import Grid, fraction, worked
 from priorly.runtime.arrays import Array, Floats, Ints, log, ratio
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, aligned, load, padded, store
 from priorly.summaries.levels import LevelCounts
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.values import Name
-
-LANES = 4
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,13 @@ class Categorical(Family):
 
 @kernel(lambda codes, offsets, table, out: codes.size * table.shape[1])
 def _add_looked_up(codes: Ints, offsets: Ints, table: Floats, out: Floats) -> None:
-    """Four classes at a time, so that their sums stay in registers. The table is padded to suit."""
     n_classes = out.shape[1]
     for row in range(codes.shape[0]):
         for k in range(0, n_classes, LANES):
-            a = b = c = d = 0.0
+            sums = load(out, (row, k), n_classes - k)
             for column in range(codes.shape[1]):
-                entry = table[np.uint64(offsets[column] + codes[row, column])]
-                a += entry[np.uint64(k)]
-                b += entry[np.uint64(k + 1)]
-                c += entry[np.uint64(k + 2)]
-                d += entry[np.uint64(k + 3)]
-            sums = a, b, c, d
-            for lane in range(min(LANES, n_classes - k)):
-                out[row, k + lane] += sums[lane]
+                sums += load(table, (offsets[column] + codes[row, column], k))
+            store(out, (row, k), sums, n_classes - k)
 
 
 class Frequencies(Likelihood):
@@ -73,7 +65,7 @@ class Frequencies(Likelihood):
         totals = np.repeat(self.known + alpha * self.n_levels, slots, axis=1)
         self.chances = ratio(self.counts + alpha, totals, np.repeat(ratio(1, self.n_levels), slots))
         self.chances[:, offsets[:-1]] = 1.0
-        self._table = np.zeros((offsets[-1], -(-len(self.classes) // LANES) * LANES))
+        self._table = aligned(offsets[-1], padded(len(self.classes)))
         self._table[:, : len(self.classes)] = log(self.chances).T
 
     def codes(self, block: Block) -> Ints:

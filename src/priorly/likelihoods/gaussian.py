@@ -29,7 +29,7 @@ class Gaussian(Family):
     var_smoothing: float | None = None
 
     def summarise(self, block: LabelledBlock) -> Moments:
-        return Moments.of(*block.numbers(self.columns), block.labels, block.weights, block.n_classes)
+        return Moments.of_block(block, self.columns)
 
     def estimate(self, summary: Moments, tally: Tally) -> "Bells":
         return Bells(self, summary, tally)

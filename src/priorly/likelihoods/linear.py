@@ -15,6 +15,8 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 from priorly.tables.values import Name
 
+LARGEST_SAFE_SCORE = 1e3  # its rounding error is about 1e-13
+
 
 @dataclass(frozen=True)
 class Linear(Discriminant):
@@ -50,6 +52,7 @@ class SharedNormals(Normals):
         whitened = self.offsets @ self.pooled.matrix
         self.slopes = whitened @ self.pooled.matrix.T
         self._intercepts = -(whitened**2).sum(axis=1) / 2
+        self._is_far_from_zero = (np.abs(self.slopes) @ np.abs(self.centre)).max() > LARGEST_SAFE_SCORE
 
     def centred_on(self, prior: Floats) -> "SharedNormals":
         """The same likelihood, with `score` measured from the prior-weighted mean."""
@@ -63,11 +66,14 @@ class SharedNormals(Normals):
     def score(self, block: Block, out: Floats) -> None:
         values, gaps = self.read(block)
         with np.errstate(all="ignore"):
-            deviations = values - self.centre
+            if gaps is not None or self._is_far_from_zero:
+                values, intercepts = values - self.centre, self._intercepts
+            else:  # no digit is at stake, so the intercepts can do the centring
+                intercepts = self._intercepts - self.slopes @ self.centre
             if gaps is not None:
-                out += self.pooled.complete(deviations, gaps, self.slopes)[:, 1:]
-            scores = deviations @ self.slopes.T
-            scores += self._intercepts
+                out += self.pooled.complete(values, gaps, self.slopes)[:, 1:]
+            scores = values @ self.slopes.T
+            scores += intercepts
             out += scores
 
     def shared(self, block: Block) -> Floats:

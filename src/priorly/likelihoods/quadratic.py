@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from priorly.likelihoods.covariance import covariance_of
 from priorly.likelihoods.discriminant import Discriminant, Normals
+from priorly.likelihoods.distances import Distances
 from priorly.likelihoods.whitening import Whitening
 from priorly.runtime.arrays import Floats
 from priorly.runtime.notes import listed
@@ -67,16 +69,23 @@ class OwnNormals(Normals):
     def whitening(self, k: int) -> Whitening:
         return self.own[k]
 
+    @cached_property
+    def _distances(self) -> tuple[Distances, Floats]:
+        return Distances([own.matrix for own in self.own]), np.array([own.log_scale for own in self.own])
+
     def score(self, block: Block, out: Floats) -> None:
-        values, gaps = self.read(block)
-        deviations, whitened = np.empty(values.shape), np.empty((block.size, self.pooled.matrix.shape[1]))
+        (values, gaps), (distances, log_scales) = self.read(block), self._distances
         with np.errstate(all="ignore"):
-            for k, whitening in enumerate(self.own):
-                np.subtract(values, self.means[k], out=deviations)
-                if gaps is not None:
-                    out[:, k] += whitening.complete(deviations, gaps)[:, 0]
-                np.matmul(deviations, whitening.matrix, out=whitened)
-                out[:, k] -= np.einsum("ij,ij->i", whitened, whitened) / 2 + whitening.log_scale
+            squares = distances.squared(values, self.means)
+            if gaps is not None:
+                gappy, origin = values[gaps.rows], np.zeros((1, values.shape[1]))
+                for k, whitening in enumerate(self.own):
+                    deviations = gappy - self.means[k]
+                    changes = whitening.complete(deviations, gaps.alone)[:, 0]
+                    squares[gaps.rows, k] = distances.squared(deviations, origin, slice(k, k + 1))[:, 0] - 2 * changes
+            squares *= 0.5
+            squares += log_scales
+            out -= squares
 
     def shared(self, block: Block) -> Floats | float:
         return -self.log_root_taus(self.pooled, self.read(block)[1])

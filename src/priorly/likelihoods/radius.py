@@ -41,7 +41,7 @@ class Radius(Family):
     def summary_size(self, layout: Layout, n_rows: int) -> int:
         return 0  # it is as large as the rows it came from
 
-    def row_size(self, layout: Layout) -> int:
+    def scoring_size(self, layout: Layout) -> int:
         return len(self.columns) + SEARCH_COST
 
     def estimate(self, summary: KeptRows, tally: Tally) -> "Neighbours":

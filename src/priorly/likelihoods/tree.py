@@ -7,14 +7,18 @@ import numpy as np
 
 from priorly.runtime.arrays import Flags, Floats, Ints
 from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.lanes import LANES, Lanes, bits_at_most, if_known, lesser, load, lowest_bit, spread, store, total
 
-LEAF = 64
+RUN = 4 * LANES  # points measured at once
 START, STOP, CHILD = range(3)
 LOW, HIGH = range(2)
 
 
 class Tree(NamedTuple):
-    """Points are columns x rows, in the order of the leaves, with +inf for a gap. Node 0 is the root."""
+    """Points are columns x rows, in the order of the leaves, with NaN for a gap, which is +inf in a box.
+
+    They end in some padding, so that a whole run can be read from anywhere. Node 0 is the root.
+    """
 
     points: Floats
     labels: Ints
@@ -28,29 +32,33 @@ class Tree(NamedTuple):
         points = np.array(rows.T, order="C")
         points[np.isnan(points)] = np.inf
         root = np.array([points.min(axis=1), points.max(axis=1)])
-        room = 8 + 8 * len(rows) // LEAF
+        leaf = RUN * min(max(len(points), 1), 8)  # with more columns, boxes rule out less
+        room = 8 + 8 * len(rows) // leaf
         while True:
             nodes, boxes = np.zeros((room, 3), np.int64), np.empty((room, *root.shape))
             order = np.arange(len(rows), dtype=np.uint32)
             nodes[0, STOP], boxes[0] = len(rows), root
-            if count := _split(points, order, nodes, boxes):
+            if count := _split(points, order, leaf, nodes, boxes):
                 break
             room *= 4
         totals = np.zeros((count, n_classes))
-        tree = cls(points.take(order, axis=1), labels[order], weights[order], nodes[:count], boxes[:count], totals)
+        points = points.take(np.pad(order, (0, RUN)), axis=1)
+        tree = cls(points, labels[order], weights[order], nodes[:count], boxes[:count], totals)
         _measure(*tree)
+        points[points == np.inf] = np.nan
         return tree
 
     def near(self, queries: Floats, is_category: Flags, squared: bool, limits: Floats, taper: int) -> Floats:
         """queries x limits x 2 x classes: for the points within each limit but not the one before, their weight and
         their weight x distance ** taper. Limits rise, and are squared if the distances are. NaN skips a column."""
         out = np.zeros((len(queries), len(limits), 2, self.totals.shape[1]))
-        _search(queries, is_category, squared, limits, taper, out, *self)
+        caps = np.where(is_category, 1.0, np.inf)  # different levels are one unit apart
+        _search(queries, caps, squared, limits, taper, out, *self)
         return out
 
 
 @kernel(lambda points, order, *_: 30 * len(order))
-def _split(points: Floats, order: Ints, nodes: Ints, boxes: Floats) -> int:
+def _split(points: Floats, order: Ints, leaf: int, nodes: Ints, boxes: Floats) -> int:
     """Halve each node's widest side; gaps make a side widest, and are split off. Returns 0 if out of room."""
     node, count = 0, 1
     while node < count:
@@ -58,7 +66,7 @@ def _split(points: Floats, order: Ints, nodes: Ints, boxes: Floats) -> int:
         for side in range(len(points)):
             if boxes[node, HIGH, side] - boxes[node, LOW, side] > widest:
                 column, widest = side, boxes[node, HIGH, side] - boxes[node, LOW, side]
-        if stop - start <= LEAF or widest == 0:
+        if stop - start <= leaf or widest == 0:
             node += 1
             continue
         low, high = boxes[node, LOW, column], boxes[node, HIGH, column]
@@ -118,10 +126,56 @@ def _measure(points: Floats, labels: Ints, weights: Floats, nodes: Ints, boxes: 
 
 
 @helper
-def _length(step: float, is_category: bool, squared: bool) -> float:
-    """What one column adds to a distance. Different levels are one unit apart."""
-    step = min(step, 1.0) if is_category else step
-    return step * step if squared else step
+def _lengths(steps: Lanes, caps: Lanes, squared: bool) -> Lanes:
+    """What steps add to a distance. A gap adds nothing."""
+    return if_known(steps, lesser(caps, steps * steps if squared else 0.0 - lesser(steps, 0.0 - steps)))
+
+
+@helper
+def _reach(
+    queries: Floats, row: np.uint64, boxes: Floats, node: np.uint64, caps: Floats, squared: bool
+) -> tuple[float, float]:
+    """Bounds on the distance from a query to the points in a box. With gaps in it, the farthest is NaN."""
+    nearest = farthest = zeros = spread(0.0)
+    for column in range(0, len(caps), LANES):
+        left = len(caps) - column
+        at, own_caps = load(queries, (row, column), left), load(caps, (column,), left)
+        above, below = at - load(boxes, (node, LOW, column), left), load(boxes, (node, HIGH, column), left) - at
+        gaps = below * 0.0  # NaN where the box has a gap, whose point may be anywhere
+        nearest = nearest + _lengths(lesser(zeros, lesser(above, below)) + gaps, own_caps, squared)
+        far = _lengths(lesser(0.0 - above, 0.0 - below), own_caps, squared)
+        farthest = farthest + far + if_known(at, gaps)
+    return total(nearest), total(farthest)
+
+
+@helper
+def _near(
+    queries: Floats, row: np.uint64, caps: Floats, squared: bool, limit: float, points: Floats, start: int, out: Floats
+) -> int:
+    """The distances to a run of points, and a bit for each that is within the limit."""
+    a = b = c = d = spread(0.0)
+    for column in range(len(points)):
+        at, cap = queries[row, column], spread(caps[column])
+        a = a + _lengths(load(points, (column, start)) - at, cap, squared)
+        b = b + _lengths(load(points, (column, start + LANES)) - at, cap, squared)
+        c = c + _lengths(load(points, (column, start + 2 * LANES)) - at, cap, squared)
+        d = d + _lengths(load(points, (column, start + 3 * LANES)) - at, cap, squared)
+    bits = 0
+    for place, sums in enumerate((a, b, c, d)):
+        store(out, (place * LANES,), sums)
+        bits |= bits_at_most(sums, limit) << place * LANES
+    return bits
+
+
+@helper
+def _scale_for_gaps(queries: Floats, row: np.uint64, points: Floats, point: np.uint64) -> float:
+    """A point with gaps is judged by the columns it has, scaled up to all that the query has."""
+    known = shared = np.float64(0)
+    for column in range(len(points)):
+        if queries[row, column] == queries[row, column]:
+            known += 1
+            shared += points[column, point] == points[column, point]
+    return known / shared
 
 
 @helper
@@ -135,7 +189,7 @@ def _ring(limits: Floats, distance: float) -> int:
 @kernel(lambda queries, *rest: len(queries) * rest[5].size)
 def _search(
     queries: Floats,
-    is_category: Flags,
+    caps: Floats,
     squared: bool,
     limits: Floats,
     taper: int,
@@ -147,51 +201,42 @@ def _search(
     boxes: Floats,
     totals: Floats,
 ) -> None:
-    stack, distances, shared, limit = np.empty(len(nodes), np.int64), np.empty(LEAF), np.empty(LEAF), limits[-1]
-    for row in range(len(queries)):
-        known = 0.0
+    """The queries go down the tree together, so each leaf is fetched once. Those that reach a node lead `live`."""
+    stack, live, limit = np.empty((len(nodes), 2), np.int64), np.arange(len(queries)).astype(np.uint64), limits[-1]
+    distances = np.empty(RUN)
+    stack[0, 0], stack[0, 1], height = 0, len(queries), 1
+    while height:
+        height -= 1
+        node, arriving, staying = np.uint64(stack[height, 0]), stack[height, 1], 0
+        has_gaps = False
         for column in range(len(points)):
-            known += queries[row, column] == queries[row, column]
-        stack[0], height = 0, 1
-        while height:
-            height -= 1
-            node = np.uint64(stack[height])
-            nearest = farthest = 0.0
-            for column in range(len(points)):
-                at, low, high = queries[row, column], boxes[node, LOW, column], boxes[node, HIGH, column]
-                if at == at and high == np.inf:
-                    farthest = np.inf
-                elif at == at:
-                    nearest += _length(max(low - at, at - high, 0.0), is_category[column], squared)
-                    farthest += _length(max(at - low, high - at), is_category[column], squared)
-            if nearest > limit:
-                continue
-            if farthest <= limit and not taper and _ring(limits, nearest) == _ring(limits, farthest):
+            has_gaps |= boxes[node, HIGH, column] == np.inf
+        for place in range(arriving):
+            row = live[place]
+            nearest, farthest = _reach(queries, row, boxes, node, caps, squared)
+            is_whole = farthest <= limit and not taper and _ring(limits, nearest) == _ring(limits, farthest)
+            if is_whole:
                 for k in range(totals.shape[1]):
                     out[row, _ring(limits, farthest), 0, k] += totals[node, k]
-                continue
-            if nodes[node, CHILD]:
-                stack[height], stack[height + 1], height = nodes[node, CHILD] + 1, nodes[node, CHILD], height + 2
-                continue
-            for start in range(nodes[node, START], nodes[node, STOP], LEAF):
-                size = min(LEAF, nodes[node, STOP] - start)
-                for point in range(size):
-                    distances[point], shared[point] = 0.0, known
-                for column in range(len(points)):
-                    at, category = queries[row, column], is_category[column]
-                    if at == at:
-                        for point in range(size):
-                            value = points[column, np.uint64(start + point)]
-                            distances[point] += _length(abs(value - at), category, squared) if value < np.inf else 0.0
-                            shared[point] -= value == np.inf
-                if farthest == np.inf:  # a row with gaps is judged by the columns it has, scaled up to all of them
-                    for point in range(size):
-                        distances[point] *= known / shared[point]
-                for point in range(size):
-                    distance = distances[point]
+            live[place], live[np.uint64(staying)] = live[np.uint64(staying)], row
+            staying += int((nearest <= limit) & (not is_whole))
+        if nodes[node, CHILD] or not staying:
+            for side in range(2 if staying else 0):
+                stack[height, 0], stack[height, 1], height = nodes[node, CHILD] + side, staying, height + 1
+            continue
+        for start in range(nodes[node, START], nodes[node, STOP], RUN):
+            in_leaf = (1 << min(RUN, int(nodes[node, STOP] - start))) - 1
+            for row in live[:staying]:
+                near = _near(queries, row, caps, squared, limit, points, start, distances) & in_leaf
+                while near:
+                    place = lowest_bit(near)
+                    near &= near - 1
+                    point, distance = np.uint64(start + place), distances[np.uint64(place)]
+                    if has_gaps:
+                        distance *= _scale_for_gaps(queries, row, points, point)
                     if distance <= limit:
-                        ring, label, weight = _ring(limits, distance), labels[start + point], weights[start + point]
-                        out[row, ring, 0, label] += weight
+                        ring, label = np.uint64(_ring(limits, distance)), np.uint64(labels[point])
+                        out[row, ring, 0, label] += weights[point]
                         if taper:
                             length = math.sqrt(distance) if squared else distance
-                            out[row, ring, 1, label] += weight * (length if taper == 1 else length * length)
+                            out[row, ring, 1, label] += weights[point] * (length if taper == 1 else length * length)

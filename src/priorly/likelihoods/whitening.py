@@ -30,6 +30,11 @@ class Gaps:
         order = np.argsort(patterns)
         return cls(rows[order], patterns[order], missing)
 
+    @cached_property
+    def alone(self) -> "Gaps":
+        """The gaps of a block that holds just `rows`, in that order."""
+        return Gaps(np.arange(len(self.rows)), self.patterns, self.missing[self.rows])
+
 
 @helper
 def _solve_lower(factor: Floats, vector: Floats, size: int) -> None:

@@ -179,7 +179,8 @@ class Model:
 
     def block_size(self, table: Table, result_cells: int) -> int:
         """How many rows to work on at once."""
-        per_row = row_size(table, self._layouts) if isinstance(table, Sparse) else self._row_size
+        is_sparse = isinstance(table, Sparse) and any(family.keeps_sparse for family, _ in self._layouts)
+        per_row = row_size(table, self._layouts) if is_sparse else self._row_size
         return max(1, int(BLOCK_CELLS / (per_row + max(result_cells, len(self.labels)))))
 
     @cached_property
@@ -189,7 +190,7 @@ class Model:
 
     @cached_property
     def _row_size(self) -> float:
-        return sum(family.row_size(layout) for family, layout in self._layouts)
+        return sum(family.scoring_size(layout) for family, layout in self._layouts)
 
 
 def no_rows() -> ValueError:

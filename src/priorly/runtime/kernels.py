@@ -31,7 +31,7 @@ _unregistered_helpers: list[Callable[..., Any]] = []
 
 
 def helper(function: F) -> F:
-    """Mark a function that kernels call. Keep it in their file: Numba's cache watches no other."""
+    """Mark a function that kernels call, which makes no array. Keep it in their file: Numba's cache watches no other."""
     _unregistered_helpers.append(function)
     return function
 
@@ -44,10 +44,12 @@ def _compile(function: Callable[P, R], cache: bool) -> Callable[P, R]:
     import numba
     import numba.extending
 
+    import priorly.runtime.registers  # noqa: F401
+
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     with _lock:
         while _unregistered_helpers:
-            numba.extending.register_jitable(forceinline=True, **options)(_unregistered_helpers.pop())
+            numba.extending.register_jitable(forceinline=True, _nrt=False, **options)(_unregistered_helpers.pop())
     compiled = numba.njit(cache=cache, **options)(function)
     compile_signature = compiled._compiler.compile
 

@@ -6,44 +6,47 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, pick, ratio
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, aligned, if_known, load, padded, spread, store
 from priorly.summaries.base import Alignment, Layout, Summary
+from priorly.tables.block import LabelledBlock
+
+COUNT, MEAN, SQUARES, STEPS = range(4)
+MODEST = 1e100
 
 
-@kernel(lambda values, *_: 2 * values.size)
-def _summarise(values: Floats, has_gaps: bool, labels: Ints, weights: Floats, out: Floats) -> None:
-    """One pass, measuring from a value of each class: that keeps precision, and leaves a constant exactly constant."""
-    n_classes, width = out.shape[1:]
-    count, origin, first, second = out[0], out[1], np.zeros((n_classes, width)), out[2]
-    total, heaviest = np.zeros(n_classes), np.zeros(n_classes)
-    origin[:] = np.nan
-    for row in range(len(labels)):
-        label = np.uint64(labels[row])
-        total[label] += weights[row]
-        if weights[row] > heaviest[label]:  # a row of tiny weight could lie arbitrarily far from the mean
-            heaviest[label] = weights[row]
-            for column in range(width):
-                origin[label, column] = values[row, column]
+@kernel()
+def _summarise(values: Floats, labels: Ints, weights: Floats, out: Floats) -> None:
+    """One pass, measuring from a value of each class: that keeps precision, and leaves a constant exactly constant.
+
+    That value is from its heaviest row, since one of tiny weight could lie arbitrarily far from the mean.
+    """
+    n_classes, width = out.shape[1], values.shape[1]
+    heaviest, lacking = np.zeros(n_classes), np.zeros(n_classes, np.int64)
+    out[MEAN] = np.nan
     for row in range(len(labels)):
         label, weight = np.uint64(labels[row]), weights[row]
-        if weight == 0:
-            continue
-        if has_gaps:
+        if weight > heaviest[label] or (lacking[label] and weight):
+            lacking[label] = 0
             for column in range(width):
-                value, start = values[row, column], origin[label, column]
-                count[label, column] += weight if value == value else 0.0
-                origin[label, column] = start if start == start else value
-        for column in range(width):
-            step = values[row, column] - origin[label, column]
-            step = step if step == step else 0.0
-            first[label, column] += weight * step
-            second[label, column] += weight * step * step
+                value, origin = values[row, column], out[MEAN, label, column]
+                if value == value and (weight > heaviest[label] or origin != origin):
+                    out[MEAN, label, column] = origin = value
+                lacking[label] += origin != origin
+            heaviest[label] = max(weight, heaviest[label])
+    for row in range(len(labels)):
+        label, weight = labels[row], weights[row]
+        for at in range(0, width, LANES):
+            step = load(values, (row, at), width - at) - load(out, (MEAN, label, at))
+            counted, step = if_known(step, spread(weight)), if_known(step, step)
+            store(out, (COUNT, label, at), load(out, (COUNT, label, at)) + counted)
+            store(out, (STEPS, label, at), load(out, (STEPS, label, at)) + counted * step)
+            store(out, (SQUARES, label, at), load(out, (SQUARES, label, at)) + counted * step * step)
     for k in range(n_classes):
         for column in range(width):
-            if not has_gaps:
-                count[k, column] = total[k]
-            shift = first[k, column] / count[k, column] if count[k, column] else 0.0
-            origin[k, column] = origin[k, column] + shift if count[k, column] else 0.0
-            second[k, column] = max(second[k, column] - shift * first[k, column], 0.0)
+            steps, origin = out[STEPS, k, column], out[MEAN, k, column]
+            shift = steps / out[COUNT, k, column] if steps else 0.0
+            out[MEAN, k, column] = origin + shift if origin == origin else 0.0
+            out[SQUARES, k, column] = max(out[SQUARES, k, column] - shift * steps, 0.0)
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,17 @@ class Moments(Summary):
 
     @classmethod
     def of(cls, values: Floats, has_gaps: bool, labels: Ints, weights: Floats, n_classes: int) -> "Moments":
-        out = np.zeros((3, n_classes, values.shape[1]))
-        _summarise(values, has_gaps, labels, weights, out)
-        return cls(out[0], out[1], out[2])
+        out = aligned(4, n_classes, padded(values.shape[1]))
+        _summarise(np.ascontiguousarray(values, np.float64), labels, weights, out)
+        return cls(*np.array(out[:STEPS, :, : values.shape[1]]))
+
+    @classmethod
+    def of_block(cls, block: LabelledBlock, columns: Ints) -> "Moments":
+        """Any cell too large shows in the moments, so the block need not be read a second time to check it."""
+        moments = cls.of(block.table.numbers(columns, block.rows), True, block.labels, block.weights, block.n_classes)
+        if not (np.abs(moments.mean).max() < MODEST and moments.squares.max() < MODEST):
+            block.numbers(columns)
+        return moments
 
     def merge(self, other: "Moments") -> "Moments":
         count, step = self.count + other.count, other.mean - self.mean

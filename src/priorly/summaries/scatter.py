@@ -6,6 +6,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, pick, ratio
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, if_known, load, store
 from priorly.runtime.memory import require_memory
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.moments import Moments
@@ -33,13 +34,18 @@ def with_indicators(block: Block, columns: Ints) -> tuple[Floats, bool]:
 
 
 @kernel()
-def _centre_by_class(values: Floats, order: Ints, labels: Ints, roots: Floats, means: Floats, out: Floats) -> None:
-    for place in range(len(order)):
-        row = np.uint64(order[place])
-        label, root = np.uint64(labels[row]), roots[row]
-        for column in range(values.shape[1]):
-            step = values[row, column] - means[label, column]
-            out[place, column] = root * step if step == step else 0.0
+def _centre_by_class(
+    values: Floats, labels: Ints, roots: Floats, means: Floats, places: Ints, order: Ints, out: Floats
+) -> None:
+    """Each class's rows go together, from its entry of `places` onwards."""
+    width = values.shape[1]
+    for row in range(len(labels)):
+        label = labels[row]
+        place = places[label]
+        places[label], order[place] = place + 1, row
+        for at in range(0, width, LANES):
+            step = load(values, (row, at), width - at) - load(means, (label, at), width - at)
+            store(out, (place, at), if_known(step, step * roots[row]), width - at)
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,11 @@ class Scatter(Summary):
     def of_matrix(
         cls, values: Floats, has_gaps: bool, labels: Ints, weights: Floats, n_classes: int, pooled: bool
     ) -> "Scatter":
+        values = np.ascontiguousarray(values)
         moments, width = Moments.of(values, has_gaps, labels, weights, n_classes), values.shape[1]
-        order, roots = np.argsort(labels.astype(np.uint16), kind="stable"), np.sqrt(weights)
-        centred = np.empty(values.shape)
-        _centre_by_class(values, order, labels, roots, moments.mean, centred)
+        order, roots, centred = np.empty(len(labels), np.int64), np.sqrt(weights), np.empty(values.shape)
         cuts = np.bincount(labels, minlength=n_classes).cumsum()[:-1]
+        _centre_by_class(values, labels, roots, moments.mean, np.append(0, cuts), order, centred)
         products = np.empty((1 if pooled else n_classes, width, width))
         for own, rows in zip(products, [centred] if pooled else np.split(centred, cuts), strict=True):
             np.matmul(rows.T, rows, out=own)

@@ -88,11 +88,9 @@ def _spelled_like(first: Tally, second: Tally) -> Tally:
     """The second with its levels and classes renamed as the first has them. They may then be out of order."""
 
     def renamed(values: Sequence[Value], like: Sequence[Value]) -> list[Value]:
-        found = zip(values, positions(values, like), strict=True)
-        return [
-            like[at] if at >= 0 and isinstance(value, str) and isinstance(like[at], str) else value
-            for value, at in found
-        ]
+        words = [own for own in like if isinstance(own, str)]
+        found = zip(values, positions(values, words), strict=True)
+        return [words[at] if at >= 0 and isinstance(value, str) else value for value, at in found]
 
     places = positions(second.schema.names, first.schema.names)
     levels = {at: renamed(own, first.schema.levels.get(places[at], ())) for at, own in second.schema.levels.items()}

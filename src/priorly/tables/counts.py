@@ -8,6 +8,9 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, load, prefetch, store
+
+ROWS_AHEAD, ENTRIES_AHEAD = 4, 64  # how early to ask memory for what will be needed
 
 
 @dataclass(frozen=True)
@@ -79,24 +82,36 @@ class DenseCounts(Counts):
 def _sum_sparse(
     starts: Ints, columns: Ints, values: Array, order: Ints, labels: Ints, weights: Floats, sums: Floats
 ) -> None:
-    for row in order:
-        own, weight = sums[labels[row]], weights[row]
+    for place in range(len(order)):
+        row, coming = order[place], order[min(place + ROWS_AHEAD, len(order) - 1)]
+        for entry in range(starts[coming], starts[coming + 1], LANES):
+            prefetch(values, (entry,))
+            prefetch(columns, (entry,))
+        label, weight = np.uint64(labels[row]), weights[row]
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            own[columns[entry]] += weight * values[entry]
+            sums[label, columns[entry]] += weight * values[entry]
+
+
+@kernel(lambda starts, values, totals: len(values))
+def _sum_rows(starts: Ints, values: Array, totals: Floats) -> None:
+    for row in range(len(totals)):
+        total = 0
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            total += values[entry]
+        totals[row] = total
 
 
 @kernel(lambda starts, columns, values, table, out: len(values) * table.shape[1])
 def _multiply_sparse(starts: Ints, columns: Ints, values: Array, table: Floats, out: Floats) -> None:
+    n_classes, last = table.shape[1], len(columns) - 1
     for row in range(len(out)):
-        at, by = columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
-        for four in range(len(at) // 4):  # four at a time keeps several cache misses in flight
-            a, b, c, d = at[4 * four], at[4 * four + 1], at[4 * four + 2], at[4 * four + 3]
-            u, v, w, x = by[4 * four], by[4 * four + 1], by[4 * four + 2], by[4 * four + 3]
-            for k in range(table.shape[1]):
-                out[row, k] += (u * table[a, k] + v * table[b, k]) + (w * table[c, k] + x * table[d, k])
-        for entry in range(len(at) - len(at) % 4, len(at)):
-            for k in range(table.shape[1]):
-                out[row, k] += by[entry] * table[at[entry], k]
+        for k in range(0, n_classes, LANES):
+            sums = load(out, (row, k), n_classes - k)
+            for entry in range(starts[row], starts[row + 1]):
+                prefetch(table, (columns[np.uint64(min(entry + ENTRIES_AHEAD, last))], k))
+                at = np.uint64(entry)
+                sums += load(table, (columns[at], k), n_classes - k) * float(values[at])
+            store(out, (row, k), sums, n_classes - k)
 
 
 @dataclass(frozen=True)
@@ -134,7 +149,7 @@ class SparseCounts(Counts):
         return self._as_scipy().toarray().astype(np.float64, copy=False)
 
     def add_product(self, table: Floats, out: Floats) -> None:
-        _multiply_sparse(self.starts, self.columns, self.values, table, out)
+        _multiply_sparse(self.starts, self.columns, self.values, np.ascontiguousarray(table), out)
 
     def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
         sums = np.zeros((n_classes, self.width))
@@ -143,6 +158,6 @@ class SparseCounts(Counts):
         return sums
 
     def by_row(self) -> Floats:
-        totals, filled = np.zeros(len(self.starts) - 1), np.diff(self.starts) > 0
-        totals[filled] = np.add.reduceat(self.values, self.starts[:-1][filled])
+        totals = np.empty(len(self.starts) - 1)
+        _sum_rows(self.starts, self.values, totals)
         return totals

@@ -7,6 +7,7 @@ from priorly.runtime.kernels import helper, kernel
 
 KEY, COLUMN, CODE = range(3)
 EMPTY = -1
+SHORTCUTS = 1 << 12
 GOLDEN = np.int64(-0x61C8864680B583EB)  # 2**64 / the golden ratio spreads runs of integers evenly
 
 
@@ -14,6 +15,11 @@ def _empty_slots(entries: int) -> Ints:
     # Small tables are kept very sparse: a collision costs a mispredicted branch on every row.
     wanted = max(min(32 * entries, 1 << 12), 4 * entries, 4)
     return np.full((1 << (wanted - 1).bit_length(), 3), EMPTY, np.int64)
+
+
+def _shortcuts(rows: int, width: int, fill: int) -> Ints:
+    """columns x small keys: their codes, which spares the commonest keys the hashing."""
+    return np.full((width, min(max(SHORTCUTS // max(width, 1), 32), rows)), fill, np.int32)
 
 
 @helper
@@ -26,20 +32,26 @@ def _slot_of(slots: Ints, key: np.int64, column: int) -> np.uint64:
 
 
 @kernel(lambda keys, *_: 4 * keys.size)
-def _number_keys(keys: Ints, slots: Ints, codes: Ints, first: Ints) -> int:
+def _number_keys(keys: Ints, slots: Ints, shortcuts: Ints, codes: Ints, first: Ints) -> int:
     """Number the keys in order of appearance. Returns how many there are, or -1 if `first` has no room."""
     count = 0
     for row in range(keys.shape[0]):
         for column in range(keys.shape[1]):
             key = keys[row, column]
-            slot = _slot_of(slots, key, column)
-            if slots[slot, COLUMN] == EMPTY:
-                if count == len(first):
-                    return -1
-                slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE] = key, column, count
-                first[count] = row * keys.shape[1] + column
-                count += 1
-            codes[row, column] = slots[slot, CODE]
+            is_small = 0 <= key < shortcuts.shape[1]
+            code = shortcuts[column, np.uint64(key)] if is_small else EMPTY
+            if code == EMPTY:
+                slot = _slot_of(slots, key, column)
+                if slots[slot, COLUMN] == EMPTY:
+                    if count == len(first):
+                        return -1
+                    slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE] = key, column, count
+                    first[count] = row * keys.shape[1] + column
+                    count += 1
+                code = slots[slot, CODE]
+                if is_small:
+                    shortcuts[column, key] = code
+            codes[row, column] = code
     return count
 
 
@@ -49,7 +61,7 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
     room = min(keys.size, 64 * keys.shape[1])
     while True:
         first = np.empty(room, np.int64)
-        count = _number_keys(keys, _empty_slots(room), codes, first)
+        count = _number_keys(keys, _empty_slots(room), _shortcuts(*keys.shape, EMPTY), codes, first)
         if count >= 0:
             return codes, first[:count]
         room = min(keys.size, 16 * room)
@@ -63,10 +75,14 @@ def _place(columns: Ints, keys: Ints, codes: Ints, slots: Ints) -> None:
 
 
 @kernel(lambda keys, *_: 4 * keys.size)
-def _look_up(keys: Ints, slots: Ints, codes: Ints) -> None:
+def _look_up(keys: Ints, slots: Ints, shortcuts: Ints, codes: Ints) -> None:
     for row in range(keys.shape[0]):
         for column in range(keys.shape[1]):
-            codes[row, column] = slots[_slot_of(slots, keys[row, column], column), CODE]
+            key = keys[row, column]
+            if 0 <= key < shortcuts.shape[1]:
+                codes[row, column] = shortcuts[column, np.uint64(key)]
+            else:
+                codes[row, column] = slots[_slot_of(slots, key, column), CODE]
 
 
 class KeyIndex:
@@ -79,10 +95,13 @@ class KeyIndex:
         self._slots = _empty_slots(len(keys))
         self._slots[:, CODE] = 0
         _place(columns, keys, codes, self._slots)
+        self._shortcuts = _shortcuts(len(keys), len(keys_and_codes), 0)
+        small = (keys >= 0) & (keys < self._shortcuts.shape[1])
+        self._shortcuts[columns[small], keys[small]] = codes[small]
 
     def codes(self, keys: Ints) -> Ints:
         codes = np.empty(keys.shape, np.int32)
-        _look_up(keys, self._slots, codes)
+        _look_up(keys, self._slots, self._shortcuts, codes)
         return codes
 
 

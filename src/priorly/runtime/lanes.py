@@ -1,0 +1,73 @@
+"""Eight numbers at a time, for kernels whose loops are too short or too branchy for the compiler to vectorise.
+
+Lanes can be added, subtracted and multiplied, with each other or with a number. Here they are small arrays, which is
+what an interpreted kernel uses; `registers.py` tells Numba to keep them in vector registers. Both give the same bits.
+"""
+
+import math
+
+import numpy as np
+
+from priorly.runtime.arrays import Array, Floats
+
+LANES = 8
+Lanes = Floats
+Place = tuple[int, ...]
+
+
+def padded(count: int, to: int = LANES) -> int:
+    """The next multiple."""
+    return -(-count // to) * to
+
+
+def aligned(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape)
+    room = np.zeros(size + LANES)
+    start = -room.__array_interface__["data"][0] // 8 % LANES
+    return room[start : start + size].reshape(shape)
+
+
+def spread(value: float) -> Lanes:
+    return np.full(LANES, value, np.float64)
+
+
+def load(array: Floats, place: Place, count: int = LANES) -> Lanes:
+    """From this place onwards along the last axis, which must be contiguous. Lanes past `count` are 0."""
+    lanes, count = np.zeros(LANES), min(count, LANES)
+    lanes[:count] = array[place[:-1]][place[-1] : place[-1] + count]
+    return lanes
+
+
+def store(array: Floats, place: Place, lanes: Lanes, count: int = LANES) -> None:
+    array[place[:-1]][place[-1] : place[-1] + min(count, LANES)] = lanes[:count]
+
+
+def prefetch(array: Array, place: Place) -> None:
+    """Say that this place will be read soon. It may lie outside the array."""
+
+
+def if_known(test: Lanes, lanes: Lanes) -> Lanes:
+    """0 wherever the test is NaN."""
+    return np.where(test == test, lanes, 0.0)
+
+
+def lesser(first: Lanes, second: Lanes) -> Lanes:
+    """The second wherever either is NaN."""
+    return np.where(first < second, first, second)
+
+
+def total(lanes: Lanes) -> float:
+    """Added by halves."""
+    while len(lanes) > 1:
+        lanes = lanes[: len(lanes) // 2] + lanes[len(lanes) // 2 :]
+    return lanes[0]
+
+
+def bits_at_most(lanes: Lanes, limit: float) -> int:
+    """Bit i is set if lane i is at most the limit."""
+    return int(np.packbits(lanes <= limit, bitorder="little")[0])
+
+
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1

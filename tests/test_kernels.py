@@ -1,0 +1,78 @@
+"""A kernel gives the same bits interpreted as compiled, and keeps running when its cache cannot."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from models import CASES
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.special import softmax
+from scipy.stats import multivariate_normal
+
+import priorly as pr
+from priorly.runtime import kernels
+
+
+def posterior(case, X, y, steps, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(kernels, "INTERPRETED_STEPS", steps)
+        patch.setattr(kernels.Kernel, "__call__", kernels.Kernel._interpret_or_compile)
+        return case.make().fit(X, y).predict_proba(X)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_interpreted_and_compiled_agree_to_the_bit(name, monkeypatch):
+    X, y = CASES[name].data(0, n=70)
+    X = sparse.csr_array(X.to_numpy()) if name == "multinomial" else X
+    assert_array_equal(*(posterior(CASES[name], X, y, steps, monkeypatch) for steps in (np.inf, 0)))
+
+
+@pytest.mark.parametrize(("width", "n_classes"), [(1, 2), (7, 9), (8, 8), (9, 17), (21, 3)])
+def test_shapes_that_do_not_fill_the_lanes(width, n_classes):
+    random = np.random.default_rng(width)
+    y = np.arange(1003) % n_classes
+    X = random.normal(size=(len(y), width)) * (1 + y[:, None] / 20)
+    queries = np.where(random.random((77, width)) < 0.1 * (width > 1), np.nan, X[:77])
+
+    def log_density(row, rows):
+        known = ~np.isnan(row)
+        own = multivariate_normal(rows[:, known].mean(axis=0), np.cov(rows[:, known].T, bias=True))
+        return np.log(len(rows)) + own.logpdf(row[known])
+
+    expected = softmax([[log_density(row, X[y == k]) for k in range(n_classes)] for row in queries], axis=1)
+    assert_allclose(pr.QuadraticDiscriminantAnalysis().fit(X, y).predict_proba(queries), expected, atol=1e-10)
+
+    X[random.random(X.shape) < 0.05 * (width > 1)] = np.nan
+    steps, reach = (queries[:, None] - X) ** 2, np.sqrt(width)
+    with np.errstate(invalid="ignore"):
+        squares = np.nansum(steps, axis=2) * (queries == queries).sum(axis=1)[:, None] / (steps == steps).sum(axis=2)
+    counts = (squares <= reach**2) @ np.eye(n_classes)[y] + np.bincount(y) / len(y)
+    found = pr.RadiusBayes(reach, "euclidean").fit(X, y).predict_proba(queries)
+    assert_allclose(found, counts / counts.sum(axis=1, keepdims=True), atol=1e-12)
+
+
+FIT = """
+import numpy as np, priorly.summaries.sizes as sizes
+sums = np.zeros((3, 1))
+sizes._add_up(np.zeros(10**6, np.int32), np.ones(10**6), sums)
+print(sums[0, 0])
+"""
+
+
+def test_a_damaged_cache_and_nowhere_to_cache(tmp_path):
+    def output(**settings):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"} | settings
+        return subprocess.run([sys.executable, "-c", FIT], env=environment, capture_output=True, text=True).stdout
+
+    shutil.copytree(Path(pr.__file__).parent, tmp_path / "priorly", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "priorly/summaries/__pycache__").touch()  # a file in its place stops even the superuser
+    assert output(NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "1000000.0\n"
+    (index,) = tmp_path.glob("cache/*/*.nbi")
+    index.write_bytes(b"damaged")
+    assert output(NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "1000000.0\n"
+    assert output(NUMBA_CACHE_DIR="", HOME=os.devnull, XDG_CACHE_HOME=os.devnull) == "1000000.0\n"
