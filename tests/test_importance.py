@@ -83,6 +83,12 @@ def test_a_large_table_with_a_rare_class_is_sampled_without_bias():
     assert importance.columns[0].error < (after - before) / 4
 
 
+def test_an_order_that_may_be_chance_says_so():
+    X, y = mixed(300)
+    assert "may be chance" in priorly.diagnose(X[["noise"]], y, "naive").importance.grid().note
+    assert "may be chance" not in priorly.diagnose(X, y, "naive").importance.grid().note
+
+
 def test_a_seed_repeats_it():
     first, again, other = (priorly.diagnose(*mixed(200), "naive", random_state=seed).importance for seed in (1, 1, 2))
     assert first == again != other

@@ -46,6 +46,8 @@ class Importance(Result):
             f"How much the Brier score of {counted(self.rows, 'held-out row' if self.is_held_out else 'row')} rises "
             "when one column is shuffled. Columns that repeat one another share their importance."
         )
+        if not any(own.rise > 2 * own.error for own in self.columns):
+            note += " No rise is beyond two standard errors, so this order may be chance."
         header = ["column", "share", "rise in Brier score", "standard error"]
         return Grid(f"Importance to {self.model}", header, rows, note)
 
