@@ -293,6 +293,7 @@ def test_a_very_wide_table_keeps_its_strongest_columns():
         ({"y": np.zeros(300)}, "only one class"),
         ({"model": "lad"}, "Did you mean 'lda'"),
         ({"model": object()}, "Priorly estimator"),
+        ({"model": "gaussian"}, "takes only numbers"),
         ({"enter": 2}, "'enter' parameter"),
         ({"enter": 0.2, "remove": 0.1}, "'remove' parameter"),
         ({"random_state": -1}, "'random_state' parameter"),

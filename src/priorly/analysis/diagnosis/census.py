@@ -19,6 +19,7 @@ from priorly.summaries.tally import Tally
 from priorly.summaries.values import ValueCounts
 from priorly.tables.schema import CATEGORY, NUMBER, Schema
 from priorly.tables.source import Kinds, Labelled
+from priorly.tables.table import WordAmongNumbers
 from priorly.tables.values import Name, Value
 
 
@@ -62,7 +63,12 @@ class Census:
     def of(cls, data: Labelled, kinds: Kinds, n_jobs: int | None, known: Tally | None = None) -> "Census":
         """Columns are matched to those of `known`, if that is given."""
         recipe = Counting(kinds)
-        tally = recipe.learn(data, known, n_jobs) if known else fit(recipe, data, n_jobs).tally
+        try:
+            tally = recipe.learn(data, known, n_jobs) if known else fit(recipe, data, n_jobs).tally
+        except WordAmongNumbers as error:
+            if kinds.default != "number":
+                raise
+            raise ValueError(f"{error} This model takes only numbers. For words, use auto, naive or lda.") from None
         require_rows(tally)
         classes = tally.classes[tally.sizes.weight > 0]
         if len(classes) < 2:
