@@ -16,6 +16,5 @@ def require_memory(needed: float, what: str, instead: str) -> None:
         if cap != psutil.RLIM_INFINITY:
             available = min(available, cap - process.memory_info().vms)
     if needed > available:
-        raise ValueError(
-            f"{what} would need about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free. {instead}"
-        )
+        sizes = f"about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free"
+        raise ValueError(f"{what} would need {sizes}. {instead}")
