@@ -5,6 +5,7 @@ from functools import singledispatch
 
 import numpy as np
 
+from priorly.likelihoods.auto.weighted import WeightedProduct
 from priorly.likelihoods.base import Likelihood
 from priorly.likelihoods.bernoulli import Coins
 from priorly.likelihoods.binned import BinFrequencies
@@ -115,6 +116,15 @@ def _(likelihood: LinearInCounts, at: int) -> Floats:
         return np.array([0 if likelihood.one > 0 else likelihood.one - 2, likelihood.one], float)
     mean = ratio(likelihood.totals.sums[:, at], likelihood.rows(at)).max()
     return np.unique(np.round(between(0, max(mean + DEVIATIONS * np.sqrt(mean), 1))))
+
+
+@usual_values.register
+def _(likelihood: WeightedProduct, at: int) -> Floats:
+    coding = likelihood.coding
+    feature = int(np.flatnonzero(coding.numbers == likelihood.columns[at])[0])
+    edges, ends = coding.edges[feature], np.array([coding.scale.low[feature], coding.scale.high[feature]])
+    edges = edges[np.isfinite(edges)]
+    return between(edges[0], edges[-1]) if len(edges) > POINTS // 4 else np.unique(np.r_[edges, ends[1]])
 
 
 def _among_numbers(likelihood: Likelihood, at: int) -> int:

@@ -98,7 +98,8 @@ def _doubts(entry: Entry, diagnosis: Diagnosis) -> Iterator[str]:
     if found.intervals.get("log_loss", (0, float("inf")))[1] >= found.baseline["log_loss"]:
         yield "Its probabilities are not clearly better than always guessing."
     if found.calibration_error > POORLY_CALIBRATED:
-        yield f"Its probabilities are off by {100 * found.calibration_error:.0f} points on average: do not take them at their word."
+        points = f"{100 * found.calibration_error:.0f} percentage points"
+        yield f"Its probabilities are off by {points} on average: do not take them at their word."
     if scarce := [label for label, own in found.by_class.items() if own.rows < FEW_ROWS]:
         yield f"There are fewer than {FEW_ROWS} rows of {listed(scarce)}, so the figures are rough."
     missed = {label: own.recall for label, own in found.by_class.items() if own.recall is not None}

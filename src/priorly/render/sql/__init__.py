@@ -9,7 +9,7 @@ from sqlglot.dialects.dialect import Dialect, Dialects
 
 from priorly.models.decisions import Rule
 from priorly.models.model import Model
-from priorly.render.sql import joint, normals  # noqa: F401  (they register their likelihoods)
+from priorly.render.sql import auto, joint, normals  # noqa: F401  (they register their likelihoods)
 from priorly.render.sql.expressions import IMPOSSIBLE, Sql, any_of, cases, total
 from priorly.render.sql.posterior import decision, posterior
 from priorly.render.sql.query import Query
@@ -34,8 +34,9 @@ def to_sql(model: Model, table: str, dialect: str, rule: Rule, keep: Sequence[st
     if clash := next((name for name in kept if name in columns), None):
         raise ValueError(f"Column {clash!r} cannot be kept: the output has its own column of that name.")
     if rows.must_be_known:
+        has_levels = not rows.must_be_known.keys().isdisjoint(model.schema.levels)
         note(
-            f"SQL cannot integrate out a missing value or an unseen level in {listed(rows.must_be_known.values())}: "
+            f"SQL cannot integrate out a missing value{' or an unseen level' * has_levels} in {listed(rows.must_be_known.values())}: "
             "such a row's prediction and probabilities are NULL."
         )
     return query.select(kept | columns).sql(query.dialect, pretty=True, max_text_width=116)

@@ -125,20 +125,24 @@ def dot(values: Sequence[Sql], coefficients: Iterable[float]) -> Sql:
     return total(times(own, value) for value, own in zip(values, coefficients, strict=True) if own)
 
 
-def piecewise(value: Sql, edges: Sequence[float], pieces: Sequence[Operand]) -> Sql:
-    """Piece i from edge i - 1 up to, but not including, edge i. NULL gets the last. A search, not a scan."""
+def piecewise(value: Sql, edges: Sequence[float], pieces: Sequence[Operand], is_before: Any = below) -> Sql:
+    """Piece i for a value before edge i and not before edge i - 1. NULL gets the last. A search, not a scan."""
     step = -(-len(pieces) // FAN_OUT)
     starts = range(0, len(pieces), step)
     parts = [
-        pieces[at] if step == 1 else piecewise(value, edges[at : at + step - 1], pieces[at : at + step])
+        pieces[at] if step == 1 else piecewise(value, edges[at : at + step - 1], pieces[at : at + step], is_before)
         for at in starts
     ]
-    tests = [below(value, edges[at - 1]) for at in starts[1:]]
+    tests = [is_before(value, edges[at - 1]) for at in starts[1:]]
     return cases(*zip(tests, parts, strict=False), otherwise=parts[-1])
 
 
-def looked_up(code: Sql, table: Sequence[float]) -> Sql:
-    """Entry `code` of a table."""
+def whole_looked_up(code: Sql, table: Sequence[float]) -> Sql:
+    """Entry `code` of a table, in the type of its entries."""
     if len(table) > FAN_OUT:
-        return double(piecewise(code, range(1, len(table)), table))
-    return double(cases(*enumerate(table[1:], 1), otherwise=table[0], of=code))
+        return piecewise(code, range(1, len(table)), table)
+    return cases(*enumerate(table[1:], 1), otherwise=table[0], of=code)
+
+
+def looked_up(code: Sql, table: Sequence[float]) -> Sql:
+    return double(whole_looked_up(code, table))

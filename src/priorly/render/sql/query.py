@@ -1,13 +1,14 @@
 """A SELECT built in steps: a value is computed once, given a name, and carried along for as long as it is needed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
-from priorly.render.sql.expressions import Operand, Sql, any_of, cases, equal, identifier, number
+from priorly.render.sql.expressions import Operand, Sql, all_of, any_of, cases, double, equal, identifier, number
 
+MOST_JOINS = 50  # in a step; SQLite allows 63
 SOURCE = "source"
 MOST_COLUMNS = {"postgres": 1664, "sqlite": 2000}
 
@@ -24,7 +25,9 @@ class Query:
         self.table, self.dialect = table, dialect
         self._named: dict[str, Named] = {}
         self._counts: Counter[str] = Counter()
-        self._helpers: dict[int, list[Sql]] = {}  # tables that a step joins
+        self._helpers: dict[str, tuple[Sql, int]] = {}  # each with the last step that it reads
+        self._wanted: dict[int, set[str]] = {}  # of a step, by helpers
+        self._is_recursive = False
         self._joins: dict[int, list[Sql]] = {}
 
     def source(self, name: object) -> Sql:
@@ -43,19 +46,44 @@ class Query:
             by_step.setdefault(self._step_after(self._needs([test])), []).append(test)
         return [equal(self.name(kind, cases((any_of(own), 1), otherwise=0)), 1) for own in by_step.values()]
 
-    def joined(
-        self, keys: Sequence[Sql], helpers: Callable[[Sql], dict[str, Sql]], columns: Sequence[str]
-    ) -> list[Sql]:
-        """Look rows up by their keys. `helpers` is given the rows so far and returns named queries, the last of which
-        has at most one row for each set of keys, in columns `key0`, `key1` and so on."""
-        needs = self._needs(keys)
+    def helper(self, name: str, query: Sql, is_recursive: bool = False) -> str:
+        """Add a query for later steps to join, and return its name. It comes after any step that it reads."""
+        name, read = self.helper_name(name), {table.name for table in query.find_all(exp.Table)}
+        steps = [step for step in range(len(self._named) + 1) if self._step_name(step) in read]
+        self._helpers[name] = query, max([0, *steps, *(self._helpers[own][1] for own in read & self._helpers.keys())])
+        self._is_recursive |= is_recursive
+        return name
+
+    def table_of(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[float]]) -> str:
+        """A helper that lists numbers."""
+        values = exp.Values(expressions=[exp.Tuple(expressions=list(map(number, row))) for row in rows])
+        names = [exp.to_identifier(column) for column in columns]
+        if self.dialect == "sqlite":  # which numbers the columns of a list of values, and cannot be told their names
+            sources = [exp.column(f"column{at + 1}") for at in range(len(names))]
+        else:
+            values.set("alias", exp.TableAlias(this=exp.to_identifier("listed"), columns=names))
+            sources = list(map(exp.column, columns))
+        cells = zip(sources, values.expressions[0].expressions, strict=True)
+        typed = [double(source) if "e" in first.this else source for source, first in cells]
+        return self.helper(name, exp.Select(expressions=list(map(_aliased, typed, names))).from_(values, copy=False))
+
+    def distinct(self, name: str, keys: dict[str, Sql], where: Sql = None) -> str:
+        """A helper that lists the distinct rows of some named values."""
+        needs = self._needs(keys.values())
+        step = self._step_after(needs) - 1
+        self._wanted.setdefault(step, set()).update(needs)
+        select = exp.select(*map(exp.alias_, keys.values(), keys)).distinct().from_(self._step_name(step))
+        return self.helper(name, select.where(where))
+
+    def joined(self, keys: dict[str, Sql], helper: str, columns: Sequence[str]) -> list[Sql]:
+        """Columns of the helper's one row that has these keys, or NULL if it has none."""
+        needs, alias = self._needs(keys.values()), f"joined{sum(map(len, self._joins.values())) + 1}"
         step = self._step_after(needs)
-        queries = helpers(exp.table_(self._step_name(step - 1)))
-        self._helpers.setdefault(step, []).extend(_cte(self.helper_name(name), own) for name, own in queries.items())
-        last = self.helper_name(list(queries)[-1])
-        same = exp.and_(*(key.eq(exp.column(f"key{at}", last)) for at, key in enumerate(keys)))
-        self._joins.setdefault(step, []).append(exp.Join(this=exp.table_(last), on=same, side="LEFT"))
-        return [self._add("found", Named(exp.column(column, last), step, needs)) for column in columns]
+        while len(self._joins.get(step, ())) >= MOST_JOINS:
+            step += 1
+        same = all_of(equal(value, exp.column(key, alias)) for key, value in keys.items())
+        self._joins.setdefault(step, []).append(exp.Join(this=exp.table_(helper, alias=alias), on=same, side="LEFT"))
+        return [self._add("found", Named(exp.column(column, alias), step, needs)) for column in columns]
 
     def helper_name(self, name: str) -> str:
         """A name that cannot hide the table's own."""
@@ -66,18 +94,22 @@ class Query:
         last, steps = self._step_after(needed) - 1, list[Sql]()
         order = {name: at for at, name in enumerate(self._named)}
         for step in range(last, 0, -1):
+            needed |= self._wanted.get(step, set())
             own = {name: self._named[name] for name in sorted(needed, key=order.__getitem__)}
             new = {name: named for name, named in own.items() if named.step == step}
             items = [
                 _aliased(new[name].value, exp.to_identifier(name)) if name in new else exp.column(name) for name in own
             ]
-            steps[:0] = [*self._helpers.get(step, []), _cte(self._step_name(step), self._step(step, items))]
+            steps[:0] = [_cte(self._step_name(step), self._step(step, items)), *self._helpers_after(step)]
             needed = (needed - new.keys()).union(*(named.needs for named in new.values()))
         items = [_aliased(value, identifier(name)) for name, value in columns.items()]
         final = exp.Select(expressions=items).from_(exp.table_(self._step_name(last)), copy=False)
-        for cte in steps:
-            final.with_(cte.args["alias"], cte.this, copy=False)
+        for cte in [*self._helpers_after(0), *steps]:
+            final.with_(cte.args["alias"], cte.this, recursive=self._is_recursive or None, copy=False)
         return final
+
+    def _helpers_after(self, step: int) -> list[Sql]:
+        return [_cte(name, query) for name, (query, after) in self._helpers.items() if after == step]
 
     def _step(self, step: int, items: list[Sql]) -> Sql:
         if len(items) > (most := MOST_COLUMNS.get(self.dialect, len(items))):

@@ -41,8 +41,12 @@ def scores(likelihood: Likelihood, rows: Rows) -> list[Sql]:
     """What the likelihood adds to each class's score. None is NULL, unless `rows` has been told why."""
     texts = [rows.schema.names[column] for column in likelihood.columns.tolist() if column in rows.schema.texts]
     if texts:
-        raise ValueError(f"SQL cannot score free text. Fit the model again without {listed(texts)} (--drop).")
+        raise free_text(texts)
     raise ValueError(f"There is no SQL for a {likelihood.family_name or type(likelihood).__name__} likelihood.")
+
+
+def free_text(names: Sequence[object]) -> ValueError:
+    return ValueError(f"SQL cannot score free text. Fit the model again without {listed(names)} (--drop).")
 
 
 def by_class(terms: Iterable[Sequence[Sql]], likelihood: Likelihood) -> list[Sql]:
