@@ -120,10 +120,10 @@ def cross_predict(learner: Learner, data: Labelled, validation: Validation, n_jo
     require_memory(8 * shape[0] * shape[1], "This result", "Use evaluate, which keeps no rows.")
 
     def in_table_order(parts: Iterable[Scored]) -> Floats:
-        out = np.empty(shape)
-        with np.errstate(under="ignore"):
-            for part in parts:
-                out[part.rows] = np.exp(part.logs)
+        out, whole_row = np.empty(shape), f"V{8 * shape[1]}"  # rows move much faster as single items
+        for part in parts:
+            with np.errstate(under="ignore"):
+                out.view(whole_row).put(part.rows, np.exp(part.logs, order="C").view(whole_row))
         return out
 
     probabilities = held_out(learner, folds, in_table_order, n_jobs)

@@ -5,46 +5,53 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorly.likelihoods.bernoulli import Bernoulli, Coins
-from priorly.likelihoods.left_out.removal import ClosedForm, by_class, less, with_own
+from priorly.likelihoods.left_out.removal import ClosedForm, as_fitted, by_class, less, with_own
 from priorly.likelihoods.multinomial import Complement, ComplementWeights, Dice, Multinomial
 from priorly.likelihoods.poisson import Poisson, Rates
 from priorly.likelihoods.text import BagOfWords, WordDice
-from priorly.runtime.arrays import Flags, Floats, Ints, log, ratio
+from priorly.runtime.arrays import Array, Flags, Floats, Ints, log, ratio
 from priorly.runtime.threads import spans
 from priorly.summaries.tally import Tally
 from priorly.summaries.words import as_counts
 from priorly.tables.block import LabelledBlock
+from priorly.tables.columns import as_keys
 from priorly.tables.counts import Counts, SparseCounts
+from priorly.tables.hashing import factorize_rows
 from priorly.tables.table import BLOCK_CELLS
 
 
 @dataclass(frozen=True)
 class Entries:
-    """The cells of a block that are not 0, each once."""
+    """The cells of a block that are not 0, each once, row after row."""
 
-    n_rows: int
-    rows: Ints
+    lengths: Ints  # how many each row has
     columns: Ints
     values: Floats
 
     @classmethod
     def of(cls, counts: Counts) -> "Entries":
         counts = counts.summed()
-        if not isinstance(counts, SparseCounts):
-            rows, columns = np.nonzero(counts.values)
-            return cls(len(counts.values), rows, columns, counts.values[rows, columns])
-        n_rows, kept = len(counts.starts) - 1, counts.values != 0
-        rows = np.repeat(np.arange(n_rows), np.diff(counts.starts))
-        return cls(n_rows, rows[kept], counts.columns[kept].astype(np.int64), counts.values[kept].astype(float))
+        places = np.flatnonzero(counts.values != 0)
+        if isinstance(counts, SparseCounts):
+            lengths, columns = np.diff(np.searchsorted(places, counts.starts)), counts.columns[places].astype(np.int64)
+        else:
+            starts = np.arange(len(counts.values) + 1) * counts.width
+            lengths = np.diff(np.searchsorted(places, starts))
+            columns = places - starts[:-1].repeat(lengths)
+        return cls(lengths, columns, counts.values.take(places).astype(float, copy=False))
+
+    def each(self, of_rows: Array) -> Array:
+        """Each entry's row's value."""
+        return of_rows.repeat(self.lengths)
+
+    def look_up(self, table: Floats, rows: Ints) -> Floats:
+        """Each entry's column in the row of the table that its own row names."""
+        return table.take(self.each(rows.astype(np.int64) * table.shape[1]) + self.columns)
 
     def by_row(self, terms: Floats | Flags) -> Floats:
-        return np.bincount(self.rows, terms, self.n_rows).astype(float)
-
-
-def _plain_scores(own: Coins | Dice, block: LabelledBlock) -> Floats:
-    scores = np.zeros((block.size, block.n_classes))
-    own.score(block, scores)
-    return scores
+        sums, filled = np.zeros(len(self.lengths)), self.lengths > 0
+        sums[filled] = np.add.reduceat(terms, (self.lengths.cumsum() - self.lengths)[filled], dtype=float)
+        return sums
 
 
 def _alphas(family: Bernoulli | Complement | Multinomial) -> Floats:
@@ -76,23 +83,27 @@ def coins(family: Bernoulli, own: Coins, tally: Tally) -> ClosedForm:
     rows = np.broadcast_to(own.totals.rows, ones.shape)
     zeros = np.maximum(rows - ones, 0)
 
-    def logs(alike: Floats, at: tuple[Ints, Ints | slice], removed: Floats) -> Floats:
-        """The finite part of each, and whether it is impossible, so that one can be subtracted."""
-        chances = ratio(less(alike[at], removed) + alphas[at[1]], less(rows[at], removed) + 2 * alphas[at[1]], 0.5)
-        return np.array([np.log(chances + (chances == 0)), chances == 0])
+    def tables(labels: Ints, removed: Floats) -> tuple[Floats, Floats]:
+        """The log-chances of a 0 and of a 1 in each column, for each pair of a class and a weight."""
+        among = less(rows[labels], removed[:, None]) + 2 * alphas
+        logs = (log(ratio(less(alike[labels], removed[:, None]) + alphas, among, 0.5)) for alike in (zeros, ones))
+        return next(logs), next(logs)
 
     def form(block: LabelledBlock) -> tuple[Floats, bool]:
-        # As if every cell were 0, for each class and weight; then put right where it is not.
-        pairs, pair = np.unique(block.labels + 1j * block.weights, return_inverse=True)
-        some = [pairs[span] for span in spans(len(pairs), BLOCK_CELLS // len(alphas))]
-        sums = np.hstack([logs(zeros, (own.real.astype(int), slice(None)), own.imag[:, None]).sum(2) for own in some])
-        sums = sums[:, pair]
-        for counts, is_one in zip(family.read(block), (True, False), strict=True):
-            if counts is not None:
-                entries = Entries.of(counts)
-                at, removed = (block.labels[entries.rows], entries.columns), block.weights[entries.rows]
-                sums += [entries.by_row(part) for part in is_one * logs(ones, at, removed) - logs(zeros, at, removed)]
-        return with_own(_plain_scores(own, block), block, np.where(sums[1] > 0, -np.inf, sums[0])), False
+        pair, first = factorize_rows(np.column_stack([block.labels, as_keys(block.weights)]))
+        flags, gaps = (None if counts is None else Entries.of(counts) for counts in family.read(block))
+        sums = np.zeros((2, block.size))  # of the finite terms, and how many are impossible
+        for some in spans(len(first), BLOCK_CELLS // len(alphas)):
+            at_zero, at_one = tables(block.labels[first[some]], block.weights[first[some]])
+            places, is_among = (pair - some.start) % len(at_zero), (some.start <= pair) & (pair < some.stop)
+            for total, part in zip(sums, (lambda logs: np.nan_to_num(logs, neginf=0), np.isinf), strict=True):
+                zero, one = (part(logs).astype(float) for logs in (at_zero, at_one))
+                # As if every cell were 0, and then put right where it is not.
+                total += is_among * zero.sum(axis=1)[places]
+                for entries, change in (flags, one - zero), (gaps, -zero):
+                    if entries is not None and change.any():
+                        total += is_among * entries.by_row(entries.look_up(change, places))
+        return with_own(as_fitted(own, block), block, np.where(sums[1] > 0, -np.inf, sums[0])), False
 
     return form
 
@@ -103,12 +114,14 @@ def dice(family: Multinomial, own: Dice, tally: Tally) -> ClosedForm:
 
     def form(block: LabelledBlock) -> tuple[Floats, Flags]:
         entries = Entries.of(family.read(block)[0])
-        lengths, removed = entries.by_row(entries.values), block.weights[entries.rows] * entries.values
-        alike = less(sums[block.labels[entries.rows], entries.columns], removed) + alphas[entries.columns]
+        lengths, removed = entries.by_row(entries.values), entries.each(block.weights) * entries.values
+        alike = less(entries.look_up(sums, block.labels), removed) + alphas[entries.columns]
         among = less(by_label[block.labels], block.weights * lengths) + alphas.sum()
         scores = entries.by_row(entries.values * log(alike)) - lengths * log(among)
-        is_only = less(by_column[entries.columns], removed) + alphas[entries.columns] == 0
-        return with_own(_plain_scores(own, block), block, scores), (entries.by_row(is_only) > 0) | (among == 0)
+        is_unsure = among == 0
+        if not alphas.all():  # a column that no other row has is no evidence
+            is_unsure |= entries.by_row(less(by_column[entries.columns], removed) + alphas[entries.columns] == 0) > 0
+        return with_own(as_fitted(own, block), block, scores), is_unsure
 
     return form
 
@@ -120,9 +133,10 @@ def complements(family: Complement, own: ComplementWeights, tally: Tally) -> Clo
     def form(block: LabelledBlock) -> tuple[Floats, Flags]:
         entries, removed = Entries.of(family.read(block)[0]), block.weights[:, None] - by_class(block)
         lengths, scores = entries.by_row(entries.values), np.empty((block.size, block.n_classes))
+        added = alphas.take(entries.columns)
         for k in range(block.n_classes):
-            before, added = others[k, entries.columns], alphas[entries.columns]
-            alike = log(less(before, removed[entries.rows, k] * entries.values) + added)
+            before = others[k].take(entries.columns)
+            alike = log(less(before, entries.each(removed[:, k]) * entries.values) + added)
             among = log(less(totals[k], removed[:, k] * lengths) + alphas.sum())
             scores[:, k] = lengths * among - entries.by_row(entries.values * alike)
             if family.norm:
@@ -142,14 +156,14 @@ def word_dice(family: BagOfWords, own: WordDice, tally: Tally) -> ClosedForm:
             tokens = block.tokens(int(own.columns[term]))
             found = Entries.of(as_counts(tokens, own.codes(block, term)[1], len(by_word) + 1))
             seen = found.columns > 0
-            entries = Entries(block.size, found.rows[seen], found.columns[seen] - 1, found.values[seen])
+            entries = Entries(found.by_row(seen).astype(np.int64), found.columns[seen] - 1, found.values[seen])
             # A word that no other row has leaves the vocabulary.
-            stays = less(by_word[entries.columns], block.weights[entries.rows] * entries.values) > 0
+            stays = less(by_word[entries.columns], entries.each(block.weights) * entries.values) > 0
             n_words, lengths = len(by_word) - entries.by_row(~stays), entries.by_row(entries.values)
             for k in range(block.n_classes):
-                alike = less(words.counts[k, entries.columns], removed[entries.rows, k] * entries.values)
+                alike = less(words.counts[k, entries.columns], entries.each(removed[:, k]) * entries.values)
                 among = less(by_label[k], removed[:, k] * lengths) + own.alpha * n_words
-                chances = ratio(alike + own.alpha, among[entries.rows], ratio(1, n_words)[entries.rows])
+                chances = ratio(alike + own.alpha, entries.each(among), entries.each(ratio(1, n_words)))
                 scores[:, k] += entries.by_row(entries.values * log(np.where(stays, chances, 1.0)))
         return scores, False
 

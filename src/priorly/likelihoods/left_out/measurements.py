@@ -7,7 +7,7 @@ import numpy as np
 
 from priorly.likelihoods.gaussian import Bells, Gaussian, spreads
 from priorly.likelihoods.kernel import Kernel, KernelDensities
-from priorly.likelihoods.left_out.removal import LEAST_LEFT, ClosedForm, by_class, less
+from priorly.likelihoods.left_out.removal import LEAST_LEFT, ClosedForm, as_fitted, by_class, less
 from priorly.runtime.arrays import Flags, Floats, Ints, log, ratio
 from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import spans
@@ -19,74 +19,62 @@ from priorly.tables.block import LabelledBlock
 from priorly.tables.table import BLOCK_CELLS
 
 
-@kernel(lambda values, *rest: values.size * rest[-2].shape[1])
-def _add_bells(
-    values: Floats, labels: Ints, removed: Floats, cells: Floats, added: float, out: Floats, is_unsure: Flags
+@kernel()
+def _change_own_bells(
+    values: Floats, labels: Ints, removed: Floats, cells: Floats, added: float, scores: Floats, is_unsure: Flags
 ) -> None:
-    """`cells` is classes x columns of weight, mean, squares, divisor, precision and half the log-variance.
-
-    A column of precision 0 is only checked.
-    """
+    """`cells` holds classes x columns of weight, mean, squares, divisor and precision: 0 for a column only to check."""
     for row in range(len(labels)):
-        for k in range(out.shape[1]):
-            total = 0.0
-            for column in range(values.shape[1]):
-                cell = cells[k, column]
-                step = values[row, column] - cell[1]
-                if step != step:
-                    continue
-                if k != labels[row]:
-                    total -= 0.5 * step * step * cell[4] + cell[5]
-                    continue
-                growth = cell[0] / (cell[0] - removed[row])  # the mean moves away from the row
-                squares = cell[2] - removed[row] * growth * step * step
-                is_unsure[row] |= not (0 < growth * LEAST_LEFT < 1 and squares >= LEAST_LEFT * cell[2])
-                if cell[4]:
-                    variance = squares / (cell[3] - removed[row]) + added
-                    is_unsure[row] |= not cell[3] > removed[row]
-                    total -= 0.5 * ((step * growth) ** 2 / variance + np.log(variance))
-            out[row, k] += total
+        k, weight = np.uint64(labels[row]), removed[row]
+        change, widening, is_sure = 0.0, 1.0, True
+        for column in range(values.shape[1] if weight else 0):
+            step = values[row, column] - cells[1, k, column]
+            if step != step:
+                continue
+            growth = cells[0, k, column] / (cells[0, k, column] - weight)  # the mean moves away from the row
+            squares = cells[2, k, column] - weight * growth * step * step
+            is_sure &= (growth > 0) & (growth * LEAST_LEFT < 1) & (squares >= LEAST_LEFT * cells[2, k, column])
+            divisor, precision = cells[3, k, column] - weight, cells[4, k, column]
+            if precision:
+                wider = (squares / divisor + added) * precision
+                change += step * step * precision * (growth * growth / wider - 1)
+                widening *= wider  # one logarithm serves many columns
+                is_sure &= divisor > 0
+                if not 1e-100 < widening < 1e100:
+                    change, widening = change + np.log(widening), 1.0
+        scores[row, k] -= 0.5 * (change + np.log(widening))
+        is_unsure[row] = not is_sure
 
 
 def bells(family: Gaussian, own: Bells, tally: Tally) -> ClosedForm:
     moments, sizes = cast(Moments, tally.summaries[family.name]), tally.sizes
     divisor = moments.count - sizes.unit[:, None] * family.unbiased
-    varies = own.variance.any(axis=0)
     # A class that borrows its spread changes with the rows of every class.
-    borrows = varies & ((ratio(moments.squares, divisor) + own.added == 0) | (moments.count == 0)).any(axis=0)
-    variance = own.variance * ~borrows
-    parts = (
-        moments.count,
-        moments.mean,
-        moments.squares,
-        divisor,
-        ratio(1, variance),
-        log(variance + (variance == 0)) / 2,
-    )
-    cells, shared = np.stack(parts, axis=2), np.flatnonzero(borrows)
-    count, mean, squares = (part[:, None, shared] for part in parts[:3])
+    has_none = (ratio(moments.squares, divisor) + own.added == 0) | (moments.count == 0)
+    borrows = own.variance.any(axis=0) & has_none.any(axis=0)
+    cells = np.array([moments.count, moments.mean, moments.squares, divisor, ratio(1, own.variance * ~borrows)])
+    count, mean, squares = cells[:3, :, None][..., borrows]
+    mean_before, variance_before = own.mean[:, None, borrows], own.variance[:, None, borrows]
 
-    def borrowed(values: Floats, removed: Floats) -> Floats:
+    def borrowed_change(values: Floats, removed: Floats) -> Floats:
         """`spreads` again, with each cell of the block as a column of its own."""
         is_known = values == values
         step, weight = np.where(is_known, values - mean, 0.0), removed.T[:, :, None] * is_known
         move = ratio(weight, left := less(count, weight)) * step
         fewer = left, mean - move, np.maximum(squares - count * move * step, 0)
-        means, variances, _ = spreads(
-            Moments(*(part.reshape(len(mean), -1) for part in fewer)), sizes, family.unbiased, own.added
-        )
-        terms = ((values.ravel() - means) ** 2 / variances + np.log(variances)).reshape(step.shape)
-        return -0.5 * np.where(is_known, terms, 0.0).sum(axis=2).T
+        after = spreads(Moments(*(part.reshape(len(mean), -1) for part in fewer)), sizes, family.unbiased, own.added)
+        means, variances = (part.reshape(step.shape) for part in after[:2])
+        change = (values - means) ** 2 / variances - (values - mean_before) ** 2 / variance_before
+        return -0.5 * np.where(is_known, change + np.log(variances / variance_before), 0.0).sum(axis=2).T
 
     def form(block: LabelledBlock) -> tuple[Floats, Flags]:
-        values = block.numbers(own.columns)[0]
-        scores, is_unsure = np.zeros((block.size, block.n_classes)), np.zeros(block.size, bool)
-        _add_bells(values, block.labels, block.weights, cells, float(own.added), scores, is_unsure)
-        if len(shared):
+        values, scores, is_unsure = block.numbers(own.columns)[0], as_fitted(own, block), np.empty(block.size, bool)
+        _change_own_bells(values, block.labels, block.weights, cells, float(own.added), scores, is_unsure)
+        if count.size:
             removed = by_class(block)
             for rows in spans(block.size, BLOCK_CELLS // (8 * count.size)):
-                scores[rows] += borrowed(values[rows][:, shared], removed[rows])
-        return scores, is_unsure & (block.weights > 0)
+                scores[rows] += borrowed_change(values[rows][:, borrows], removed[rows])
+        return scores, is_unsure
 
     return form
 

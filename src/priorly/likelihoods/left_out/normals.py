@@ -13,16 +13,26 @@ import numpy as np
 from priorly.likelihoods.covariance import covariance_of, oracle_shrinkage
 from priorly.likelihoods.discriminant import Discriminant, Normals
 from priorly.likelihoods.left_out.frequencies import still_seen
-from priorly.likelihoods.left_out.removal import LEAST_LEFT, ClosedForm, by_class, less, none_at_all, with_own
+from priorly.likelihoods.left_out.removal import (
+    LEAST_LEFT,
+    ClosedForm,
+    as_fitted,
+    by_class,
+    less,
+    none_at_all,
+    with_own,
+)
 from priorly.likelihoods.regularized import BlendedNormals
 from priorly.likelihoods.whitening import Whitening
 from priorly.runtime.arrays import Flags, Floats, ratio
+from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, load, spread, store
 from priorly.runtime.threads import spans
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import LabelledBlock
 
-CELLS_AT_ONCE = 1 << 18
+CELLS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -50,24 +60,52 @@ class Blend:
         span = own.whitening(k).span
         return cls(0.0, 0 if Whitening.of(own.only_used(raw), span) else len(span.independent))
 
-    def shrunk(self, covariances: Floats, whole_width: int) -> Floats:
-        """In place, on width x width x rows."""
-        diagonal = np.einsum("iir->ir", covariances)
-        kept = (1 - self.to_sphere) * diagonal + self.to_sphere * diagonal.sum(axis=0) / whole_width
-        covariances *= (1 - self.to_diagonal) * (1 - self.to_sphere) * (1 - self.to_identity)
-        diagonal[:] = (1 - self.to_identity) * kept + self.to_identity
-        return covariances
+    def shrinking(self, whole_width: int) -> Floats:
+        """What multiplies a covariance, a variance and the trace, and what is added to a variance."""
+        kept = (1 - self.to_sphere) * (1 - self.to_identity)
+        of_trace = self.to_sphere * (1 - self.to_identity) / whole_width
+        return np.array([kept * (1 - self.to_diagonal), kept, of_trace, self.to_identity])
 
 
-def _log_densities(covariances: Floats, deviations: Floats) -> tuple[Floats, Floats]:
-    """Cholesky's method on width x width x rows, for all rows at once and carrying several deviations along."""
-    width = len(covariances)
-    factor, pivots = np.concatenate([covariances, deviations]), np.empty(covariances.shape[1:])
-    for at in range(width):
-        factor[at:, at] -= np.einsum("ijr,jr->ir", factor[at:, :at], factor[at, :at])
-        pivots[at] = factor[at, at]
-        factor[at:, at] /= np.sqrt(pivots[at])
-    return -0.5 * ((factor[width:] ** 2).sum(axis=1) + np.log(pivots).sum(axis=0)), pivots
+@kernel(lambda own, pooled, parts, *_: len(own) ** 3 * parts.shape[1])
+def _factorise(
+    own: Floats, pooled: Floats, parts: Floats, shrinking: Floats, vectors: Floats, squares: Floats, pivots: Floats
+) -> None:
+    """Each row's covariance is own, pooled and step step' in its three `parts`, shrunk. Give the pivots of its L D L',
+    and the squared distances of some deviations. `vectors` holds the step and then those. Rows run along the lanes."""
+    width, height = len(own), len(own) + len(squares)
+    factor, scaled, inverses = np.empty((height, width, LANES)), np.empty((width, LANES)), np.empty((width, LANES))
+    for start in range(0, parts.shape[1], LANES):
+        count = parts.shape[1] - start
+        a, b, c = load(parts, (0, start), count), load(parts, (1, start), count), load(parts, (2, start), count)
+        trace = spread(0.0)
+        for j in range(width):
+            step = load(vectors, (0, j, start), count)
+            variance = a * own[j, j] + b * pooled[j, j] + c * step * step
+            trace = trace + variance
+            store(factor, (j, j, 0), variance * shrinking[1])
+            for i in range(j + 1, width):
+                entry = a * own[j, i] + b * pooled[j, i] + c * step * load(vectors, (0, i, start), count)
+                store(factor, (i, j, 0), entry * shrinking[0])
+            for i in range(width, height):
+                store(factor, (i, j, 0), load(vectors, (1 + i - width, j, start), count))
+        for j in range(width):
+            store(factor, (j, j, 0), load(factor, (j, j, 0)) + trace * shrinking[2] + shrinking[3])
+            for k in range(j):
+                store(scaled, (k, 0), load(factor, (j, k, 0)) * load(inverses, (k, 0)))
+            for i in range(j, height):
+                rest = load(factor, (i, j, 0))
+                for k in range(j):
+                    rest = rest - load(factor, (i, k, 0)) * load(scaled, (k, 0))
+                store(factor, (i, j, 0), rest)
+            store(pivots, (j, start), load(factor, (j, j, 0)), count)
+            for lane in range(LANES):
+                inverses[j, lane] = 1 / factor[j, j, lane]
+        for i in range(width, height):
+            distance = spread(0.0)
+            for j in range(width):
+                distance = distance + load(factor, (i, j, 0)) * load(factor, (i, j, 0)) * load(inverses, (j, 0))
+            store(squares, (i - width, start), distance, count)
 
 
 class Fewer:
@@ -78,17 +116,16 @@ class Fewer:
         self.divisors = np.maximum(self.sizes.weight - self.sizes.unit * own.family.unbiased, 0)
         self.kept = self.whitenings[0].span.independent
         columns = own.used[self.kept]
-        self.scatters = own.scatter.products[:, columns[:, None], columns, None]
+        self.scatters = np.ascontiguousarray(own.scatter.products[:, columns[:, None], columns])
         self.pooled = self.scatters.sum(axis=0)
         self.is_plain = all(blend == Blend(float(self.is_pooled)) for blend in self.blends)
 
-        no_row = np.zeros((1, len(own.classes))), np.zeros((len(columns), 1)), np.zeros(1)
-        whole = [self._covariances(k, *no_row) for k in range(len(self.blends))]
-        self.pivots = [_log_densities(covariance, covariance[:0])[1] for covariance in whole]
-        # The model may have had to mend a covariance in a way that no blend describes.
+        # With no row taken out, the blends must give the model's own covariances: it may have had to mend them.
+        no_row = np.zeros((len(own.classes), 1)), np.zeros(1), np.zeros((2, len(columns), 1))
+        self.pivots = [self._factorised(k, *no_row)[1] for k in range(len(self.blends))]
         self.is_faithful = all(
-            (np.abs(ours[:, :, 0] - used) <= 1e-9 * np.sqrt(np.outer(used.diagonal(), used.diagonal()))).all()
-            for ours, whitening in zip(whole, self.whitenings, strict=True)
+            np.allclose(pivots[:, 0], np.linalg.cholesky(used).diagonal() ** 2, 1e-7, 1e-13 * used.diagonal())
+            for pivots, whitening in zip(self.pivots, self.whitenings, strict=True)
             for used in [whitening.covariance[np.ix_(self.kept, self.kept)]]
         )
 
@@ -98,11 +135,11 @@ class Fewer:
         growth = size / less(size, block.weights)  # of the row's distance from its mean
         steps = values - self.own.means[block.labels]
         if not self.is_plain:
-            scores, is_sure = self._factorised(block, values, steps, growth)
+            scores, is_sure = self._blended(block, values, steps, growth)
         elif self.is_pooled:
             scores, is_sure = self._linear(block, steps, growth)
         else:
-            scores, is_sure = self._quadratic(block, values, growth)
+            scores, is_sure = self._quadratic(block, growth)
         is_sure &= (growth * LEAST_LEFT < 1) & np.isfinite(scores @ np.ones(block.n_classes))
         return scores, ~is_sure if gaps is None else ~is_sure | gaps.missing.any(axis=1)
 
@@ -123,9 +160,8 @@ class Fewer:
         distances *= -0.5 * (divisor - block.weights)[:, None]
         return distances, (left > LEAST_LEFT) & (self.divisors[block.labels] >= block.weights)
 
-    def _quadratic(self, block: LabelledBlock, values: Floats, growth: Floats) -> tuple[Floats, Flags]:
-        scores = np.zeros((block.size, block.n_classes))
-        self.own.score(block, scores)
+    def _quadratic(self, block: LabelledBlock, growth: Floats) -> tuple[Floats, Flags]:
+        scores = as_fitted(self.own, block)
         log_scales = np.array([whitening.log_scale for whitening in self.whitenings])[block.labels]
         divisor = self.divisors[block.labels]
         squares = -2 * (scores[np.arange(block.size), block.labels] + log_scales) / divisor
@@ -133,30 +169,39 @@ class Fewer:
         change = fewer * growth**2 * squares / left + np.log(left) + len(self.kept) * np.log(divisor / fewer)
         return with_own(scores, block, -log_scales - change / 2), left > LEAST_LEFT
 
-    def _covariances(self, k: int, removed: Floats, steps: Floats, taken: Floats) -> Floats:
-        """width x width x rows, from rows x classes of weight removed, and width x rows of steps."""
-        blend, divisors = self.blends[k], np.maximum(self.divisors - removed, 0)
-        rows = (self.sizes.weight[k] - removed[:, k]) / self.sizes.unit[k]
+    def _factorised(self, k: int, removed: Floats, taken: Floats, vectors: Floats) -> tuple[Floats, Floats]:
+        """`_factorise` for one covariance, given classes x rows of the weight removed."""
+        blend, divisors = self.blends[k], np.maximum(self.divisors[:, None] - removed, 0)
+        rows = (self.sizes.weight[k] - removed[k]) / self.sizes.unit[k]
         pooling = blend.pooling + ratio(blend.borrowed_rows, rows + blend.borrowed_rows)
-        of_own, of_pooled = ratio(1 - pooling, divisors[:, k]), ratio(pooling, divisors.sum(axis=1))
-        covariances = steps[:, None] * (steps * -taken * (of_pooled + of_own * (removed[:, k] > 0)))
-        covariances += self.pooled * of_pooled
-        if not self.is_pooled:
-            covariances += self.scatters[k] * of_own
-        return blend.shrunk(covariances, len(self.own.raw_pooled))
+        of_own, of_pooled = ratio(1 - pooling, divisors[k]), ratio(pooling, divisors.sum(axis=0))
+        parts = np.array([of_own, of_pooled, -taken * (of_pooled + of_own * (removed[k] > 0))])
+        squares, pivots = np.empty((len(vectors) - 1, len(taken))), np.empty(vectors.shape[1:])
+        shrinking = blend.shrinking(len(self.own.raw_pooled))
+        _factorise(self.scatters[k], self.pooled, parts, shrinking, vectors, squares, pivots)
+        return squares, pivots
 
-    def _factorised(self, block: LabelledBlock, values: Floats, steps: Floats, growth: Floats) -> tuple[Floats, Flags]:
+    def _blended(self, block: LabelledBlock, values: Floats, steps: Floats, growth: Floats) -> tuple[Floats, Flags]:
+        removed, taken, means = by_class(block).T.copy(), block.weights * growth, self.own.means[:, self.kept, None]
         scores, is_sure = np.empty((block.size, block.n_classes)), np.ones(block.size, bool)
-        width, removed, means = len(self.kept), by_class(block), self.own.means[:, self.kept, None]
-        for rows in spans(block.size, CELLS_AT_ONCE // (width * (width + block.n_classes))):
-            own_steps, taken = np.ascontiguousarray(steps[rows][:, self.kept].T), block.weights[rows] * growth[rows]
-            deviations = (values[rows][:, self.kept].T - means) * np.where(removed[rows].T, growth[rows], 1)[:, None]
-            is_sure[rows] = (taken * own_steps**2 <= (1 - LEAST_LEFT) * self.pooled.diagonal().T).all(axis=0)
-            for k, pivots in enumerate(self.pivots):
-                classes = slice(None) if self.is_pooled else slice(k, k + 1)
-                logs, fewer = _log_densities(self._covariances(k, removed[rows], own_steps, taken), deviations[classes])
-                scores[rows, classes] = logs.T
-                is_sure[rows] &= (fewer > LEAST_LEFT * pivots).all(axis=0)
+        at_once = block.n_classes if self.is_pooled else 1
+        for rows in spans(block.size, CELLS_AT_ONCE // (len(self.kept) * (1 + at_once))):
+            vectors, columns = (
+                np.empty((1 + at_once, len(self.kept), rows.stop - rows.start)),
+                values[rows].T[self.kept],
+            )
+            vectors[0] = steps[rows].T[self.kept]
+            is_sure[rows] = (vectors[0] ** 2 * ratio(1, self.pooled.diagonal()[:, None])).max(axis=0) * taken[
+                rows
+            ] < 1 - LEAST_LEFT
+            for k, before in enumerate(self.pivots):
+                classes = slice(k, k + at_once)
+                np.subtract(columns, means[classes], out=vectors[1:])
+                squares, pivots = self._factorised(k, removed[:, rows], taken[rows], vectors)
+                pivots /= before
+                squares *= np.where(removed[classes, rows], growth[rows] ** 2, 1)
+                scores[rows, classes] = -0.5 * (squares + np.log(pivots.prod(axis=0)) + np.log(before).sum()).T
+                is_sure[rows] &= pivots.min(axis=0) > LEAST_LEFT
         return scores, is_sure
 
 

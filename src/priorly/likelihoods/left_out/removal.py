@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorly.likelihoods.base import Likelihood
 from priorly.runtime.arrays import Flags, Floats
 from priorly.tables.block import LabelledBlock
 
@@ -18,13 +19,21 @@ LEAST_LEFT = 1e-5  # of a spread: a row that holds more than the rest of it leav
 
 def less(total: ArrayLike, part: ArrayLike) -> Floats:
     """total - part, and exactly 0 where the part was all of it."""
-    left = np.subtract(total, part)
-    return np.where(left > ROUNDING * np.asarray(total), left, 0.0)
+    left = np.asarray(np.subtract(total, part))
+    left[left <= ROUNDING * np.asarray(total)] = 0.0
+    return left
 
 
 def by_class(block: LabelledBlock) -> Floats:
     """rows x classes: the weight that is taken out of each class."""
     return block.weights[:, None] * (block.labels[:, None] == np.arange(block.n_classes))
+
+
+def as_fitted(likelihood: Likelihood, block: LabelledBlock) -> Floats:
+    """The scores with no row taken out."""
+    scores = np.zeros((block.size, block.n_classes))
+    likelihood.score(block, scores)
+    return scores
 
 
 def with_own(scores: Floats, block: LabelledBlock, own: Floats) -> Floats:
