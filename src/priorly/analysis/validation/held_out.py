@@ -9,7 +9,7 @@ import numpy as np
 from priorly.analysis.evaluation.outcomes import Scored
 from priorly.analysis.validation.left_out import leave_one_out
 from priorly.analysis.validation.rows import Batches
-from priorly.analysis.validation.splits import Folds, Validation
+from priorly.analysis.validation.splits import TOO_FEW_ROWS, USE_K_FOLD, Folds, Validation
 from priorly.engines.folds import Split, each_left_out, fold_tallies, threads_for
 from priorly.models import fitting
 from priorly.models.model import Model
@@ -50,7 +50,7 @@ def held_out(learner: Learner, folds: Folds, consume: Callable[[Iterator[Scored]
     survey = folds.survey
     if not isinstance(learner, Recipe):
         if folds.is_leave_one_out:
-            raise ValueError(f"{learner.title} has no closed form for leave-one-out. Use k-fold: cv=10, or --cv 10.")
+            raise ValueError(f"{learner.title} has no closed form for leave-one-out. {USE_K_FOLD}")
         return consume(learner.held_out(folds))
     if folds.is_leave_one_out:
         assert survey.whole is not None
@@ -79,7 +79,7 @@ def _models(recipe: Recipe, folds: Folds, n_jobs: int | None) -> Iterator[tuple[
         recipe.kinds(), None, lambda batches: fold_tallies(folds.cut(batches), recipe, survey.classes, n_jobs)
     )
     if len(tallies) < 2:
-        raise ValueError("There are too few rows to hold some out and learn from the others.")
+        raise ValueError(TOO_FEW_ROWS)
     for fold, tally in zip(tallies, each_left_out(list(tallies.values())), strict=True):
         fitting.require_rows(tally)
         yield fold, Model(recipe, tally, n_jobs=n_jobs)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from priorly.analysis.validation.rows import Survey
+from priorly.analysis.validation.splits import TOO_FEW_ROWS, USE_K_FOLD
 from priorly.engines.folds import each_left_out, tally_under
 from priorly.likelihoods.base import Family
 from priorly.likelihoods.left_out import closed_form, with_tuning_held
@@ -23,7 +24,6 @@ from priorly.tables.source import Examples, Kinds
 
 MOST_REFITS = 5_000
 ROWS_IN_A_RUN = 64
-USE_K_FOLD = "Use k-fold: cv=10, or --cv 10."
 
 
 def leave_one_out(recipe: Recipe, survey: Survey, n_jobs: int | None) -> Floats:
@@ -36,7 +36,7 @@ def leave_one_out(recipe: Recipe, survey: Survey, n_jobs: int | None) -> Floats:
     examples, model = survey.whole, fitting.fit(recipe, survey.view(), n_jobs)
     table, sizes, n_classes = examples.table, model.tally.sizes, len(model.labels)
     if sizes.effective.sum() < 2:
-        raise ValueError("There are too few rows to hold one out and learn from the others.")
+        raise ValueError(TOO_FEW_ROWS)
     is_whole_row = examples.weights is None or sizes.is_fractional
     removed = examples if is_whole_row else replace(examples, weights=np.minimum(np.asarray(examples.weights), 1.0))
     require_memory(16 * table.n_rows * n_classes, "This result", USE_K_FOLD)

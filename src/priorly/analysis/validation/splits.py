@@ -16,6 +16,8 @@ from priorly.tables.source import Examples, Kinds, Labelled
 
 LEAVE_ONE_OUT = "loo"
 FOLDS = 10
+USE_K_FOLD = "Use k-fold: cv=10, or --cv 10."
+TOO_FEW_ROWS = "There are too few rows to hold some out and learn from the others."
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,12 @@ def _dealt(survey: Survey, count: int, seed: int, divides_weights: bool) -> Fold
         raise ValueError(f"{counted(survey.n_rows, 'row')} cannot make {count:,} folds. Use fewer, or 'loo'.")
     counts = ", with each weight as that many separate rows" * divides_weights
     folds = Folds(survey, count, f"Held out by {count}-fold cross-validation{counts}.", None, seed, divides_weights)
-    return folds if survey.whole is None else replace(folds, splits=next(folds.cut(iter([survey.whole])))[1])
+    if survey.whole is None:
+        return folds
+    _, splits = next(folds.cut(iter([survey.whole])))
+    if sum(len(split.test) > 0 for split in splits) < 2:
+        raise ValueError(TOO_FEW_ROWS)
+    return replace(folds, splits=splits)
 
 
 def _group_codes(groups: Any, n_rows: int) -> Ints:
