@@ -54,6 +54,16 @@ def test_reasons_are_the_largest_contributions(name, gaps):
             assert type(X[column][row])(value) == X[column][row]
 
 
+def test_the_automatic_model_names_groups_of_columns():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"p": random.integers(0, 1000, 600)})
+    X["q"] = X.p + random.integers(-20, 20, 600)
+    found = check(pr.AutoBayes().fit(X, (X.p - X.q).abs() < 10), X, 3)
+    pairs = found[found.reason_1 == "p & q"]
+    assert pairs.value_1.tolist() == [f"{X.p[row]}, {X.q[row]}" for row in pairs.index]
+    assert len(pairs)
+
+
 def test_the_textbook_day():
     model = pr.NaiveBayes(alpha=0).fit(golf(), "play")
     day = {"outlook": ["rainy"], "temperature": ["cool"], "humidity": ["high"], "wind": ["windy"]}

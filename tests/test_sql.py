@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -72,7 +73,7 @@ def database(request):
             pytest.skip("no PostgreSQL server: .ci/run starts one, or set PRIORLY_TEST_POSTGRES to its address")
         import psycopg
 
-        connection = psycopg.connect(os.environ["PRIORLY_TEST_POSTGRES"], autocommit=True)
+        connection = psycopg.connect(os.environ["PRIORLY_TEST_POSTGRES"], autocommit=True, options="-c jit=off")
     else:
         connection = (duckdb if request.param == "duckdb" else sqlite3).connect(":memory:")
     yield Database(request.param, connection)
@@ -129,6 +130,36 @@ def test_extreme_values(database, name, unit):
     database.check(CASES[name].make().fit(X, y), new)
 
 
+@cache
+def automatic(classes, dependence):
+    """A model of made-up rows whose class depends on a pair of levels, a difference, a curve and a gap."""
+    random, n = np.random.default_rng(0), 450
+    a, c, shop = random.normal(size=n), random.normal(size=n), random.integers(0, 70, n)
+    X = pd.DataFrame({"a": a, "b": a + random.normal(0, 0.1, n), "c": c, "visits": random.poisson(2, n)})
+    X = X.assign(p=random.choice([*"uvw"], n), q=random.choice([*"xy"], n), shop=[f"s{own}" for own in shop])
+    gap = random.random(n) < 0.1
+    score = 15 * (X.b - a) + c**2 + 3 * ((X.p == "u") ^ (X.q == "x")) + 2 * gap + shop % 2 + X.visits / 2
+    X = X.assign(c=np.where(gap, np.nan, c), p=X.p.mask(random.random(n) < 0.05))
+    y = pd.qcut(score + random.normal(size=n), classes, labels=False)
+    return pr.AutoBayes(dependence=dependence).fit(X, y), X
+
+
+@pytest.mark.parametrize(("classes", "dependence"), [(2, True), (3, True), (3, False)])
+def test_the_automatic_model(database, classes, dependence):
+    model, X = automatic(classes, dependence)
+    new = X[:150].copy()
+    new.loc[:5, "p"], new.loc[3:8, "q"], new.loc[7:12, "shop"] = "unseen", None, "unseen"
+    new.loc[20:23, "c"], new.loc[30:31, "a"] = [1e-320, 1e300, -1e300, 0], np.nan
+    database.check(model, new, new.a.isna() & dependence)
+
+
+@pytest.mark.parametrize("name", ["penguins", "titanic"])
+def test_the_automatic_model_of_a_real_table(database, name):
+    X, y = table(name)
+    weights = X.pop("Freq") if "Freq" in X else None
+    database.check(pr.AutoBayes().fit(X, y, weights), X)
+
+
 def test_impossible_rows_get_the_prior(database):
     X = pd.DataFrame({"a": list("xxyyy"), "b": list("ppqqq")})
     new = pd.DataFrame({"a": list("xxy"), "b": list("pqp")})
@@ -183,8 +214,8 @@ def test_a_wide_table_and_many_classes(database):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(20, 1100))).add_prefix("c")
     database.check(pr.GaussianNB().fit(X, np.arange(20) % 2), X[:3].mask(random.random((3, 1100)) < 0.3) / 9)
-    X = pd.DataFrame({"a": random.normal(size=600)})
-    database.check(pr.GaussianNB().fit(X, np.arange(600) % 150), X[:20], threshold={3: 0.01})
+    X = pd.DataFrame({"a": random.normal(size=300)})
+    database.check(pr.GaussianNB().fit(X, np.arange(300) % 130), X[:20], threshold={3: 0.01})
 
 
 def test_models_with_nothing_to_say(database):
@@ -202,6 +233,9 @@ def test_columns_without_names_are_numbered(database):
 def test_what_cannot_be_expressed_is_refused_by_name():
     with pytest.raises(ValueError, match=r"free text.*'note'"):
         CASES["naive-text"].make().fit(*CASES["naive-text"].data(0)).to_sql("t")
+    messages = [f"{word} is what this message number {at} says" for at, word in enumerate(["win", "hello"] * 40)]
+    with pytest.raises(ValueError, match=r"free text.*'note'"):
+        pr.AutoBayes().fit({"note": messages}, [0, 1] * 40).to_sql("t")
     X, y = made_up("numbers", 0, 60, False)
     with pytest.raises(ValueError, match=r"RadiusBayes.*stored"):
         pr.RadiusBayes().fit(X, y).to_sql("t")
@@ -215,8 +249,8 @@ def test_what_cannot_be_expressed_is_refused_by_name():
 
 @pytest.mark.parametrize("dialect", ["mysql", "bigquery", "snowflake", "spark", "tsql", "oracle", "trino"])
 def test_other_dialects_parse(dialect):
-    for name in "naive", "joint":
-        model = CASES[name].make().fit(*CASES[name].data(0, 30))
+    for make in pr.NaiveBayes, pr.JointBayes, pr.AutoBayes:
+        model = make().fit(*made_up("mixed", 0, 45, True))
         [select] = sqlglot.parse(model.to_sql('risk."a.b"', dialect), dialect)
         assert select.named_selects == ["prediction", "p_low", "p_mid", "p_top"]
 

@@ -74,9 +74,11 @@ def _quality(found: Evaluation) -> str:
     own = found.by_class[found.positive]
     if own.recall is not None and own.precision is not None:
         sentences.append(
-            f"It found {own.recall:.1%} of the {found.positive!r} rows, and {own.precision:.1%} of those it called "
-            f"{found.positive!r} were."
+            f"It found {own.recall:.1%} of the rows of class {found.positive!r}, and was right about "
+            f"{own.precision:.1%} of those that it put there."
         )
+    if found.undecided.any():
+        sentences.append(f"It left {found.undecided.sum() / found.rows:.1%} undecided, which count as not right.")
     return " ".join([*sentences, *found.verdicts()])
 
 
@@ -106,8 +108,8 @@ def _doubts(entry: Entry, diagnosis: Diagnosis) -> Iterator[str]:
     if min(missed.values()) < SELDOM_FOUND:
         label = min(missed, key=missed.__getitem__)
         yield (
-            f"It misses {figure(100 * (1 - missed[label]), 3)}% of the {label!r} rows. A lower threshold finds more of "
-            "them, with more false alarms."
+            f"It misses {figure(100 * (1 - missed[label]), 3)}% of the rows of class {label!r}. A lower threshold "
+            "finds more of them, with more false alarms."
         )
     if checks.gaps.verdict == SERIOUS:
         use = "The model relies on that, so gaps must go on arising as they do now." if name == "auto" else ""

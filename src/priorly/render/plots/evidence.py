@@ -51,7 +51,7 @@ def draw_waterfall(ax: Axes, fall: Waterfall) -> Axes:
     across = f"log-odds of {label} against {rival}"
     if fall.is_binary and width < 16:
         _mark_probabilities(ax)
-        across = f"probability of {label}, on a scale of log-odds"
+        across = f"probability of {label} (log-odds scale)"
     return finish(ax, f"Why {label} is at {chance(fall.posterior)}", across, "evidence")
 
 

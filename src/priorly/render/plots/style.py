@@ -1,6 +1,7 @@
 """What all pictures share: colours that colour-blind readers can tell apart, and names that stay text."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#22
 MARKERS = "o", "s", "^", "D", "v", "P", "X"
 FOR, AGAINST, GREY, FAINT = COLOURS[0], COLOURS[1], "#666666", "#DDDDDD"
 MOST_CLASSES = 20  # that a legend names
+LONGEST_LABEL = 50  # letters on a line
 SIZE = 6.4, 4.2
 SIZED_TO_FIT = "priorly"  # the id of a figure that holds one picture, and may grow to suit it
 
@@ -27,9 +29,13 @@ def new_axes(canvas: Figure | None = None) -> Axes:
     return canvas.subplots()
 
 
+def _own_figure(ax: Axes) -> Figure | None:
+    return ax.figure if isinstance(ax.figure, Figure) and ax.figure.get_gid() == SIZED_TO_FIT else None
+
+
 def make_room(ax: Axes, inches: float) -> None:
-    if isinstance(ax.figure, Figure) and ax.figure.get_gid() == SIZED_TO_FIT:
-        ax.figure.set_figheight(1.3 + inches)
+    if canvas := _own_figure(ax):
+        canvas.set_figheight(1.3 + inches)
 
 
 def colour(k: int) -> str:
@@ -75,16 +81,23 @@ def as_percents(*axes: Any) -> None:
 
 
 def legend(ax: Axes, handles: Sequence[Any], names: Iterable[object], **options: Any) -> None:
-    """Within the picture if it is short, or else beside it."""
+    """Within the picture if it is short, or else beside it, or under one that is narrow."""
     texts = [short(name, 30) for name in names][:MOST_CLASSES]
     is_short = len(texts) <= 4 and "loc" in options
+    if not is_short and (canvas := _own_figure(ax)) and canvas.get_figwidth() < SIZE[0]:
+        columns = min(60 // (6 + max(map(len, texts), default=0)), 5)
+        canvas.set_figheight(canvas.get_figheight() + 0.18 * -(-len(texts) // columns))
+        place = {"loc": "outside lower center", "ncols": columns, "frameon": False, "columnspacing": 1}
+        for text in canvas.legend(handles[:MOST_CLASSES], texts, fontsize=8, **place).get_texts():
+            text.set_parse_math(False)
+        return
     place = options if is_short else {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     ax.legend(handles[:MOST_CLASSES], texts, fontsize=8.5, **{"edgecolor": "none", **place})
 
 
 def finish(ax: Axes, title: str, across: str, up: str) -> Axes:
-    ax.set_title(title, loc="left", fontsize=10.5, fontweight="bold", wrap=False)
-    ax.set_xlabel(across, fontsize=9.5)
+    ax.set_title(title, loc="left", fontsize=10.5, fontweight="bold")
+    ax.set_xlabel(across if "\n" in across else fill(across, LONGEST_LABEL, break_on_hyphens=False), fontsize=9.5)
     ax.set_ylabel(up, fontsize=9.5)
     ax.tick_params(labelsize=9)
     ax.spines[["top", "right"]].set_visible(False)

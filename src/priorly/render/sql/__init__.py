@@ -18,6 +18,9 @@ from priorly.render.sql.terms import scores
 from priorly.runtime.notes import listed, note, unknown
 from priorly.tables.values import written
 
+TESTED = "duckdb", "sqlite", "postgres"
+SLOW_TO_COMPILE = 50_000  # characters
+WITHOUT_JIT = "Run SET jit = off first: PostgreSQL can take minutes to compile a query this long."
 OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "sqlserver": "tsql", "mssql": "tsql"}
 
 
@@ -34,12 +37,19 @@ def to_sql(model: Model, table: str, dialect: str, rule: Rule, keep: Sequence[st
     if clash := next((name for name in kept if name in columns), None):
         raise ValueError(f"Column {clash!r} cannot be kept: the output has its own column of that name.")
     if rows.must_be_known:
-        has_levels = not rows.must_be_known.keys().isdisjoint(model.schema.levels)
+        unseen = "" if rows.must_be_known.keys().isdisjoint(model.schema.levels) else " or an unseen level"
         note(
-            f"SQL cannot integrate out a missing value{' or an unseen level' * has_levels} in {listed(rows.must_be_known.values())}: "
+            f"SQL cannot integrate out a missing value{unseen} in {listed(rows.must_be_known.values())}: "
             "such a row's prediction and probabilities are NULL."
         )
-    return query.select(kept | columns).sql(query.dialect, pretty=True, max_text_width=116)
+    # Nodes are shared. A dialect that rewrites them needs a copy in which they are not, which takes as long again.
+    text = query.select(kept | columns).sql(
+        query.dialect, copy=query.dialect not in TESTED, pretty=True, max_text_width=116
+    )
+    if query.dialect == "postgres" and len(text) > SLOW_TO_COMPILE:
+        note(WITHOUT_JIT)
+        return f"-- {WITHOUT_JIT}\n{text}"
+    return text
 
 
 def _exceptions(rows: Rows) -> list[Sql]:

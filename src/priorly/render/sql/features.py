@@ -43,6 +43,14 @@ class Features:
             self.rows.require_known(int(self.coding.numbers[number]))
         return self.value(number)
 
+    def may_be_unknown(self, feature: int) -> bool:
+        """In a row that is not already without an answer."""
+        fills = dict(zip(self.coding.numbers.tolist(), self.coding.scale.fill.tolist(), strict=True))
+        return any(
+            column not in fills or (math.isnan(fills[column]) and column not in self.rows.must_be_known)
+            for column in self.coding.subjects[feature]
+        )
+
     def _code(self, feature: int) -> Sql:
         coding, gap_code = self.coding, int(self.coding.gap_codes[feature])
         if feature >= len(coding.edges):

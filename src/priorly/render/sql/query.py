@@ -8,7 +8,6 @@ from sqlglot import exp
 
 from priorly.render.sql.expressions import Operand, Sql, all_of, any_of, cases, double, equal, identifier, number
 
-MOST_JOINS = 50  # in a step; SQLite allows 63
 SOURCE = "source"
 MOST_COLUMNS = {"postgres": 1664, "sqlite": 2000}
 
@@ -79,8 +78,6 @@ class Query:
         """Columns of the helper's one row that has these keys, or NULL if it has none."""
         needs, alias = self._needs(keys.values()), f"joined{sum(map(len, self._joins.values())) + 1}"
         step = self._step_after(needs)
-        while len(self._joins.get(step, ())) >= MOST_JOINS:
-            step += 1
         same = all_of(equal(value, exp.column(key, alias)) for key, value in keys.items())
         self._joins.setdefault(step, []).append(exp.Join(this=exp.table_(helper, alias=alias), on=same, side="LEFT"))
         return [self._add("found", Named(exp.column(column, alias), step, needs)) for column in columns]

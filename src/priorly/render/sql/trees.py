@@ -1,21 +1,24 @@
-"""Trees as SQL. A row finds its leaves by CASE, and their evidence in a table of the nodes.
+"""Trees as SQL. A row finds each tree's leaf by CASE.
 
-Past an unknown a row goes both ways, which CASE cannot say. Those rows walk the table of nodes instead.
+Past an unknown a row goes both ways, which CASE cannot say, so those rows walk a table of the nodes instead.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sqlglot import exp
 
-from priorly.likelihoods.auto.coding import CODES, UNKNOWN
+from priorly.likelihoods.auto.coding import CODES, GAP, UNKNOWN
 from priorly.likelihoods.auto.trees import CHILD, FEATURE, MASK, Trees
 from priorly.render.sql.expressions import (
     Sql,
     any_of,
     below,
     cases,
+    constant,
     double,
     equal,
-    minus,
     number,
     or_else,
     times,
@@ -25,64 +28,115 @@ from priorly.render.sql.features import Features
 from priorly.runtime.arrays import Floats
 
 NO_PARENT = -1
+PLACES = 12  # of a node's evidence: these numbers are most of the text
+WIDTH = PLACES + 5
 
 
 def tree_scores(trees: Trees, features: Features) -> list[Sql]:
-    query, columns = features.query, [f"evidence{k}" for k in range(trees.table.shape[1])]
-    codes = {feature: features.short_code(feature) for feature in trees.features.tolist()}
-    ways = _ways(trees, features)
-    # As in Python's integers, a mask's top bit is its sign. Bit 0 is set, since the unknown goes every way.
-    masks = np.array([sum(1 << code for code in [UNKNOWN, *own]) for own in ways], np.uint64).view(np.int64)
-    parents = np.where(trees.parents == np.arange(len(ways)), NO_PARENT, trees.parents)
-    entries = range(len(ways)), parents.tolist(), trees.nodes[trees.parents, FEATURE].tolist(), masks.tolist()
-    nodes = query.table_of(
-        "nodes",
-        ["node", "parent", "feature", "mask", "part", *columns],
-        zip(*entries, *_brief(trees.shares[None]), *_brief(trees.table.T), strict=True),
-    )
-    sizes = _sizes(trees)
-    leaves = [query.name("leaf", _leaf(trees, root, codes, ways, sizes)) for root in trees.roots.tolist()]
-    found = [query.joined({"node": leaf}, nodes, columns) for leaf in leaves]
-    if not codes:
-        return [total(own) for own in zip(*found, strict=True)]
-    keys = {f"key{feature}": code for feature, code in codes.items()}
-    walked = query.joined(keys, _walked(features, list(codes), keys, nodes, columns), columns)
-    return [or_else(own, total(each)) for own, *each in zip(walked, *found, strict=True)]
+    """Measured from the first class's."""
+    forest = Forest(trees, features)
+    leaves = [features.query.name("leaf", forest.leaf(root)) for root in trees.roots.tolist()]
+    found = [total(forest.unpacked(leaf, k) for leaf in leaves) for k in range(forest.table.shape[1])]
+    if unsure := [code for feature, code in forest.codes.items() if features.may_be_unknown(feature)]:
+        walked = forest.walked(any_of(equal(code, UNKNOWN) for code in unsure))
+        found = list(map(or_else, walked, found))
+    return [number(0.0), *found]
 
 
-def _brief(table: Floats) -> list[list[float]]:
-    """To as many places as matter, since these numbers are most of the text."""
-    return np.round(table, 13).tolist()
+@dataclass(frozen=True)
+class Forest:
+    trees: Trees
+    features: Features
+
+    @cached_property
+    def table(self) -> Floats:
+        return np.round(self.trees.table[:, 1:] - self.trees.table[:, :1], PLACES)
+
+    @cached_property
+    def codes(self) -> dict[int, Sql]:
+        return {feature: self.features.short_code(feature) for feature in self.trees.features.tolist()}
+
+    @cached_property
+    def ways(self) -> list[list[int]]:
+        """For each node, the short codes that lead to it from its parent."""
+        nodes, coding = self.trees.nodes, self.features.coding
+        ways: list[list[int]] = [[] for _ in nodes]
+        for feature, mask, child in nodes[nodes[:, CHILD] > 0][:, [FEATURE, MASK, CHILD]].tolist():
+            for code in range(GAP + (coding.gap_codes[feature] != GAP), min(coding.sizes[feature], CODES)):
+                ways[child + (mask >> code & 1)].append(code)
+        return ways
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        sizes = [1] * len(self.trees.nodes)
+        for node, child in reversed(list(enumerate(self.trees.nodes[:, CHILD].tolist()))):
+            sizes[node] += sizes[child] + sizes[child + 1] if child else 0
+        return sizes
+
+    def leaf(self, node: int) -> Sql:
+        """The larger side goes on in the same CASE, so that they nest no deeper than the logarithm of the size."""
+        nodes, branches = self.trees.nodes, []
+        while child := int(nodes[node, CHILD]):
+            code, (side, node) = (
+                self.codes[nodes[node, FEATURE]],
+                sorted([child, child + 1], key=self.sizes.__getitem__),
+            )
+            branches.append((_is_among(code, self.ways[side], self.ways[node]), self.leaf(side)))
+        # A CASE gives one value, so the evidence for several classes is laid side by side in a string.
+        own = self.table[node].tolist()
+        packed = own[0] if len(own) == 1 else constant("".join(f"{value:+0{WIDTH}.{PLACES}f}" for value in own))
+        return cases(*branches, otherwise=packed)
+
+    def unpacked(self, leaf: Sql, k: int) -> Sql:
+        if self.table.shape[1] == 1:
+            return double(leaf)
+        return double(exp.Substring(this=leaf, start=number(1 + k * WIDTH), length=number(WIDTH)))
+
+    def _listed_nodes(self, columns: list[str]) -> str:
+        trees, each = self.trees, np.arange(len(self.ways))
+        # A mask's top bit is its sign. The bit of the unknown is set, since that goes every way.
+        masks = np.array([sum(1 << code for code in [UNKNOWN, *own]) for own in self.ways], np.uint64).view(np.int64)
+        parents, shares = np.where(trees.parents == each, NO_PARENT, trees.parents), np.round(trees.shares, PLACES)
+        steps = np.round(self.table - self.table[trees.parents], PLACES)
+        cells = each, parents, trees.nodes[trees.parents, FEATURE], masks, shares, *steps.T
+        names = ["node", "parent", "feature", "mask", "part", *columns]
+        return self.features.query.table_of("nodes", names, zip(*(own.tolist() for own in cells), strict=True))
+
+    def walked(self, has_unknown: Sql) -> list[Sql]:
+        """The evidence of such rows, and NULL for the others. A step past an unknown is no evidence."""
+        query, keys = self.features.query, {f"key{feature}": code for feature, code in self.codes.items()}
+        columns = [f"evidence{k}" for k in range(1, self.table.shape[1] + 1)]
+        nodes, held = exp.table_(self._listed_nodes(columns), alias="node"), [_walk(key) for key in keys]
+
+        def steps(source: str, parent: Sql, reach: Sql, counts: Sql) -> Sql:
+            evidence = [times(times(reach, counts), _node(own)).as_(own) for own in columns]
+            select = exp.select(*held, _node("node"), double(reach).as_("reach"), *evidence)
+            return select.from_(exp.table_(source, alias="walk")).join(nodes, on=equal(_node("parent"), parent))
+
+        code = cases(*zip(self.codes, held, strict=True), of=_node("feature"))
+        reach = times(_walk("reach"), cases((UNKNOWN, _node("part")), otherwise=1.0, of=code))
+        shifted = exp.paren(exp.BitwiseRightShift(this=_node("mask"), expression=code))
+        leads_here = equal(exp.paren(exp.BitwiseAnd(this=shifted, expression=number(1))), 1)
+        first = steps(query.distinct("unknowns", keys, has_unknown), NO_PARENT, 1.0, 0)
+        later = steps(query.helper_name("walk"), _walk("node"), reach, cases((UNKNOWN, 0), otherwise=1, of=code))
+        walk = query.helper("walk", exp.union(first, later.where(leads_here), distinct=False), is_recursive=True)
+        sums = exp.select(*held, *(exp.Sum(this=_walk(own)).as_(own) for own in columns)).group_by(*held)
+        return query.joined(keys, query.helper("walked", sums.from_(exp.table_(walk, alias="walk"))), columns)
 
 
-def _ways(trees: Trees, features: Features) -> list[list[int]]:
-    """For each node, the short codes that lead to it from its parent."""
-    ways: list[list[int]] = [[] for _ in trees.nodes]
-    for feature, mask, child in trees.nodes[trees.nodes[:, CHILD] > 0][:, [FEATURE, MASK, CHILD]].tolist():
-        for code in range(UNKNOWN + 1, min(features.coding.sizes[feature], CODES)):
-            ways[child + (mask >> code & 1)].append(code)
-    return ways
+def _node(column: str) -> Sql:
+    return exp.column(column, "node")
 
 
-def _sizes(trees: Trees) -> list[int]:
-    sizes = [1] * len(trees.nodes)
-    for node, child in reversed(list(enumerate(trees.nodes[:, CHILD].tolist()))):
-        sizes[node] += sizes[child] + sizes[child + 1] if child else 0
-    return sizes
-
-
-def _leaf(trees: Trees, node: int, codes: dict[int, Sql], ways: list[list[int]], sizes: list[int]) -> Sql:
-    """The larger side goes on in the same CASE, so that they nest no deeper than the logarithm of the size."""
-    branches = []
-    while child := int(trees.nodes[node, CHILD]):
-        code, (side, node) = codes[trees.nodes[node, FEATURE]], sorted([child, child + 1], key=sizes.__getitem__)
-        branches.append((_is_among(code, ways[side], ways[node]), _leaf(trees, side, codes, ways, sizes)))
-    return cases(*branches, otherwise=node)
+def _walk(column: str) -> Sql:
+    return exp.column(column, "walk")
 
 
 def _is_among(code: Sql, wanted: list[int], others: list[int]) -> Sql:
     """As briefly as it can be said."""
-    runs = np.split(wanted, np.flatnonzero(np.diff(wanted) > 1) + 1) if wanted else []
+    runs = np.split(np.array(wanted), np.flatnonzero(np.diff(wanted) > 1) + 1) if wanted else []
+    if len(runs) > 2:
+        return exp.In(this=code, expressions=list(map(number, wanted)))
     tests = []
     for low, high in ((int(run[0]), int(run[-1])) for run in runs):
         if low == high:
@@ -93,38 +147,4 @@ def _is_among(code: Sql, wanted: list[int], others: list[int]) -> Sql:
             tests.append(below(low - 1, code))
         else:
             tests.append(exp.Between(this=code, low=number(low), high=number(high)))
-    return any_of(tests) if len(runs) <= 2 else exp.In(this=code, expressions=list(map(number, wanted)))
-
-
-def _walked(features: Features, used: list[int], keys: dict[str, Sql], nodes: str, columns: list[str]) -> str:
-    """A table of the evidence for each distinct row of codes that has an unknown. A step past one is no evidence."""
-    query = features.query
-    asked = query.distinct("unknowns", keys, any_of(equal(code, UNKNOWN) for code in keys.values()))
-    walk, held = query.helper_name("walk"), [exp.column(key, "walk") for key in keys]
-
-    def node(column: str, table: str = "node") -> Sql:
-        return exp.column(column, table)
-
-    def steps(source: str, on: Sql, reach: Sql, counts: Sql) -> Sql:
-        items = *held, node("node"), double(reach).as_("reach"), counts.as_("counts")
-        return exp.select(*items).from_(exp.table_(source, alias="walk")).join(exp.table_(nodes, alias="node"), on=on)
-
-    code = cases(*zip(used, held, strict=True), of=node("feature"))
-    reach = times(node("reach", "walk"), cases((UNKNOWN, node("part")), otherwise=1.0, of=code))
-    bit = exp.BitwiseAnd(
-        this=exp.paren(exp.BitwiseRightShift(this=node("mask"), expression=code)), expression=number(1)
-    )
-    first = steps(asked, equal(node("parent"), NO_PARENT), 1.0, number(0))
-    later = steps(walk, equal(node("parent"), node("node", "walk")), reach, cases((UNKNOWN, 0), otherwise=1, of=code))
-    query.helper("walk", exp.union(first, later.where(equal(exp.paren(bit), 1)), distinct=False), is_recursive=True)
-
-    sums = [
-        exp.Sum(
-            this=times(node("reach", "walk"), times(node("counts", "walk"), minus(node(own), node(own, "above"))))
-        ).as_(own)
-        for own in columns
-    ]
-    totals = exp.select(*held, *sums).from_(exp.table_(walk, alias="walk"))
-    totals = totals.join(exp.table_(nodes, alias="node"), on=equal(node("node"), node("node", "walk")))
-    totals = totals.join(exp.table_(nodes, alias="above"), on=equal(node("node", "above"), node("parent")))
-    return query.helper("walked", totals.group_by(*held))
+    return any_of(tests)
