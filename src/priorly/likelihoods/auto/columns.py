@@ -13,7 +13,7 @@ from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.kernels import kernel
 
 WIDTHS = 0.05, 0.2, 0.7  # of the smoothing between bins, in normal scores
-STRENGTHS = 2.0, 2.0, 2.0
+STRENGTHS = 0.5, 2.0, 4.0  # of the smoothing towards the prior that goes with each, in rows
 
 
 @kernel()

@@ -79,6 +79,19 @@ class Densities:
         return out
 
 
+def by_class(cells: Cells, numbers: Ints) -> list[tuple[Floats, Floats]]:
+    """For each class: its rows x (values, then 1), with the mean for the unknown, and the roots of their weights."""
+    order, rows = np.argsort(cells.labels, kind="stable"), np.ones((cells.size, len(numbers) + 1))
+    rows[:, :-1] = cells.values[numbers].T[order]
+    rows[np.isnan(rows)] = 0.0
+    cuts = np.bincount(cells.labels, minlength=cells.n_classes).cumsum()[:-1]
+    return list(zip(np.split(rows, cuts), np.split(np.sqrt(cells.weights[order]), cuts), strict=True))
+
+
+def nearest(rows: Floats, centres: Floats) -> Ints:
+    return (rows @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mixtures(FoldedPart):
     """A term for each shrinkage. A row is counted in the component of its class whose centre is nearest."""
@@ -89,17 +102,18 @@ class Mixtures(FoldedPart):
     shrinkages: Floats
 
     def sums_of(self, cells: Cells) -> list[Floats]:
-        values = np.vstack([cells.values[self.numbers], np.ones(cells.size)]).T
-        values[np.isnan(values)] = 0.0
-        groups = cells.labels
-        if len(self.owners) > cells.n_classes:
-            nearness = values @ np.c_[self.centres, -(self.centres**2).sum(axis=1) / 2].T
-            groups = np.where(self.owners == cells.labels[:, None], nearness, -np.inf).argmax(axis=1)
-        rows = (values * np.sqrt(cells.weights)[:, None])[np.argsort(groups, kind="stable")]
-        ends = np.bincount(groups, minlength=len(self.owners)).cumsum().tolist()
-        products = np.empty((len(ends), values.shape[1], values.shape[1]))
-        for own, start, stop in zip(products, [0, *ends], ends, strict=False):
-            np.dot(rows[start:stop].T, rows[start:stop], out=own)
+        return self.sums_by_class(by_class(cells, self.numbers))
+
+    def sums_by_class(self, classes: list[tuple[Floats, Floats]]) -> list[Floats]:
+        """Given each class's part of `by_class`."""
+        products = np.empty((len(self.owners), len(self.numbers) + 1, len(self.numbers) + 1))
+        ends = np.bincount(self.owners).cumsum().tolist()
+        for (rows, roots), first, end in zip(classes, [0, *ends], ends, strict=False):
+            groups = nearest(rows[:, :-1], self.centres[first:end]) if end - first > 1 else None
+            rows = rows * roots[:, None]
+            for at, own in enumerate(products[first:end]):
+                members = rows if groups is None else rows.compress(groups == at, axis=0)
+                np.dot(members.T, members, out=own)
         return [products]
 
     def _densities(self, sums: list[Floats], shrinkages: Floats) -> list[Densities]:

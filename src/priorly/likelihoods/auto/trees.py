@@ -14,7 +14,7 @@ from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
 from priorly.runtime.kernels import kernel
 
 FEATURE, MASK, CHILD = range(3)
-STRENGTHS = 0.05, 0.5, 4.0
+STRENGTHS = 0.01, 0.2, 2.0
 
 
 @kernel(lambda codes, roots, nodes, leaves: 8 * leaves.size)

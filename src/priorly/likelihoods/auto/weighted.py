@@ -75,7 +75,10 @@ class WeightedProduct(Likelihood):
             taken.add(name)
             self._names.append(name)
         if not self.parts and len(self.classes) > 1:
-            self.notes.append("No column predicts the class on held-out rows, so every row will get the prior.")
+            self.notes.append(
+                "No column predicts the class on held-out rows, so every row will get the prior. "
+                "NaiveBayes (--model naive) uses the columns regardless."
+            )
 
     def score(self, block: Block, out: Floats) -> None:
         cells = Cells.of(block, self.coding)

@@ -8,28 +8,22 @@ from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import CODES, GAP, UNKNOWN
 from priorly.likelihoods.auto.columns import WIDTHS, ColumnTables
 from priorly.likelihoods.auto.linear import LinearForms
-from priorly.likelihoods.auto.mixtures import Mixtures
 from priorly.likelihoods.auto.phrases import PAIRS, RUNS, WORDS, Phrases, find_phrases
 from priorly.models.auto.survey import Survey
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.tables.hashing import factorize
 
-MOST_SINGLES = 64  # features with weights of their own
+MOST_SINGLES = 24  # features with weights of their own
 MOST_INPUTS = 256
-MOST_NUMBERS = 64  # in a density
-MOST_DENSITY_CELLS = 2_000_000
-ROWS_A_COMPONENT = 40
-ROWS_TO_CLUSTER = 100  # for each component
 MOST_PHRASES = 500_000  # of each kind, and fewer with many classes
 MOST_PHRASE_CELLS = 4_000_000
-LINEAR = (0.002, 0.3), (0.02,)
-MIXTURES = (1, (0.002, 0.1)), (3, (0.02,)), (10, (0.02,))
+RAW_SHRINKAGES, RANKED_SHRINKAGES = (0.002, 0.3), (0.02,)
 
 
 def column_tables(survey: Survey, n_classes: int) -> ColumnTables:
     binned, features = len(survey.scores), survey.telling[:MOST_SINGLES]
-    is_smooth = (features < binned) & (np.count_nonzero(survey.rows[features], axis=1) > 3)
-    singles = [(at, own) for at in range(len(WIDTHS)) for own in (features[is_smooth] if at else features).tolist()]
+    is_flag = np.count_nonzero(survey.rows[features], axis=1) <= 2  # for which smoothing changes little
+    singles = [(at, own) for at in range(len(WIDTHS)) for own in features[~is_flag | (at == 1)].tolist()]
     return ColumnTables(
         starts=survey.starts,
         scores=survey.scores[:, : survey.starts[1] if binned else 0].copy(),
@@ -52,11 +46,11 @@ def linear_forms(survey: Survey, features: Ints) -> Iterator[LinearForms]:
     coded, indicators = features[owners[kept]], np.eye(CODES)[codes[kept]]
     if len(numbers) + len(coded):
         lookups = _standardised(indicators, rows[coded])
-        yield LinearForms(numbers=numbers, coded=coded, lookups=lookups, shrinkages=np.array(LINEAR[0]))
+        yield LinearForms(numbers=numbers, coded=coded, lookups=lookups, shrinkages=np.array(RAW_SHRINKAGES))
     if len(numbers):
         coded = np.r_[numbers, coded]
         lookups = _standardised(np.vstack([survey.scores[numbers], indicators]), rows[coded])
-        yield LinearForms(numbers=numbers[:0], coded=coded, lookups=lookups, shrinkages=np.array(LINEAR[1]))
+        yield LinearForms(numbers=numbers[:0], coded=coded, lookups=lookups, shrinkages=np.array(RANKED_SHRINKAGES))
 
 
 def _standardised(lookups: Floats, rows: Floats) -> Floats:
@@ -65,32 +59,6 @@ def _standardised(lookups: Floats, rows: Floats) -> Floats:
     lookups[:, UNKNOWN] = 0
     variances = (shares * lookups**2).sum(axis=1, keepdims=True)
     return ratio(lookups, np.sqrt(variances) * (variances > 1e-12))
-
-
-def mixtures(cells: Cells, features: Ints, random: np.random.Generator) -> Iterator[Mixtures]:
-    numbers, before = features[features < len(cells.values)][:MOST_NUMBERS], 0
-    sizes = np.bincount(cells.labels, minlength=cells.n_classes)
-    numbers = numbers[: int(np.sqrt(MOST_DENSITY_CELLS / cells.n_classes))]
-    shuffled = np.argsort(cells.labels + random.random(cells.size))
-    for most, shrinkages in MIXTURES if len(numbers) else ():
-        counts = np.clip(sizes // ROWS_A_COMPONENT, 1, most)
-        if counts.sum() == before or (most > 1 and counts.sum() * len(numbers) ** 2 > MOST_DENSITY_CELLS):
-            return
-        members = zip(np.split(shuffled, sizes.cumsum()[:-1]), counts.tolist(), strict=True)
-        centres = [_centres(cells.values[:, rows[: ROWS_TO_CLUSTER * own]][numbers].T, own) for rows, own in members]
-        owners, before = np.repeat(np.arange(cells.n_classes), counts), counts.sum()
-        yield Mixtures(numbers=numbers, centres=np.vstack(centres), owners=owners, shrinkages=np.array(shrinkages))
-
-
-def _centres(values: Floats, count: int) -> Floats:
-    """A few rounds of k-means, from the first rows."""
-    if count == 1:
-        return np.zeros((1, values.shape[1]))
-    centres = values[:count]
-    for _ in range(8):
-        members = (values @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1) == np.arange(count)[:, None]
-        centres = members @ values / (members.sum(axis=1, keepdims=True) + 0.5)  # so that none is a row
-    return centres
 
 
 def phrases(cells: Cells, column: int) -> Iterator[Phrases]:

@@ -1,6 +1,9 @@
 """Trying every part on held-out rows, and keeping those that earn a weight."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -9,23 +12,27 @@ from priorly.likelihoods.auto.columns import ColumnTables
 from priorly.likelihoods.auto.design import Design, filled_in
 from priorly.likelihoods.auto.part import FoldedPart, Part
 from priorly.likelihoods.auto.phrases import WORDS, Phrases
+from priorly.likelihoods.auto.trees import Trees
 from priorly.models.auto import candidates
-from priorly.models.auto.features import choose_coding, with_differences
-from priorly.models.auto.folding import as_rows, block_of, in_folds
+from priorly.models.auto.clustering import mixture_trials
+from priorly.models.auto.folding import as_rows, in_folds
 from priorly.models.auto.growing import grow
 from priorly.models.auto.pairing import choose_pairs
 from priorly.models.auto.reservoir import Drawn
 from priorly.models.auto.survey import Survey
-from priorly.models.auto.weighing import Balance, Scales
+from priorly.models.auto.weighing import Scales
 from priorly.runtime.arrays import Array, Floats
 from priorly.runtime.memory import require_memory
 from priorly.runtime.notes import counted
 from priorly.runtime.threads import in_order
 
 MOST_JOINT = 128  # a wider table's features must each pass a test to be modelled together
-USE = {"lin", "mix", "trees", "pairs", "diff"}
-
-Tried = list[tuple[Part, Array]]
+CELLS_WORTH_THREADS = 20_000
+MORE_FORESTS = 3  # each grown with emphasis on the rows that are still wrong
+WORTH_MORE_TREES = 0.25  # the first forest's weight
+LEAST_EMPHASIS = 0.02
+LEAST_SAVING = 0.01
+CHANCES_FOR_FREE = 30  # rows x features: a textbook's table cannot prove much, and is given the benefit of the doubt
 
 
 def choose(drawn: Drawn, dependence: bool, random: np.random.Generator, n_jobs: int | None) -> tuple[Design, bool]:
@@ -33,66 +40,99 @@ def choose(drawn: Drawn, dependence: bool, random: np.random.Generator, n_jobs: 
     schema, n_classes, n_rows = drawn.census.schema, len(drawn.census.classes), drawn.examples.table.n_rows
     what = f"AutoBayes on {counted(len(schema.names), 'column')} and {n_classes:,} classes"
     require_memory(48 * n_rows * len(schema.names), what, "Use naive Bayes, or for counts MultinomialNB.")
-    block = block_of(drawn.examples, schema)
-    coding = choose_coding(block, n_classes)
-    cells = Cells.of(block, coding).labelled(block.labels, block.weights, n_classes)
-    texts = np.array(schema.texts, np.int64)
-    filled = filled_in(cells, coding, texts)
-    if dependence and "diff" in USE:
-        coding = with_differences(coding, cells.values)
-    drawn = as_rows(drawn, cells, random)
-    sample, units = in_folds(drawn, coding, random)
-    parts = []
-    if np.count_nonzero(drawn.census.sizes.weight) > 1:
+    drawn = as_rows(drawn, random)
+    sample, coding, units = in_folds(drawn, dependence, random)
+    parts, texts = [], np.array(schema.texts, np.int64)
+    if np.count_nonzero(drawn.census.sizes.weight) > 1 and sample.cells.size > 1:
         parts = _weighted_parts(sample, Survey.of(sample.cells, coding), dependence, random, n_jobs)
-    return Design(coding, texts, parts, units, filled), drawn.is_whole
+    given = replace(sample.cells, weights=sample.cells.weights / units[sample.cells.labels])
+    return Design(coding, texts, parts, units, filled_in(given, coding, texts)), drawn.is_whole
+
+
+class Trial:
+    """The parts tried so far, their evidence on the judged rows, and its best balance."""
+
+    def __init__(self, sample: Sample) -> None:
+        cells, judged = sample.cells, slice(sample.n_judged)
+        self.scales = Scales(cells.labels[judged], cells.weights[judged], cells.n_classes)
+        self.parts: list[Part] = []
+        self.ends: list[int] = []  # of each part's terms
+        self.evidence = np.empty((cells.n_classes - 1, 0, sample.n_judged), np.float32)
+        self.balance = self.scales.at(self.evidence, np.empty(0), np.zeros(cells.n_classes))
+        self.prior_loss = self.balance.loss
+
+    def add(self, tried: Iterable[tuple[Part, Array]]) -> float:
+        """Weigh all terms again with these among them. Returns the share of the loss that this saves."""
+        pieces, before = [self.evidence], self.balance
+        for part, evidence in tried:
+            pieces.append(evidence[1:] - evidence[0])
+            self.parts.append(part)
+            self.ends.append(sum(piece.shape[1] for piece in pieces))
+        self.evidence = np.concatenate(pieces, axis=1)
+        self.balance = self.scales.balance(self.evidence, before)
+        return 1 - self.balance.loss / before.loss
+
+    def is_luck(self, n_features: int) -> bool:
+        """Whether the loss fell by no more than it does on noise, which grows with the chances to be lucky."""
+        chances = self.scales.row_weights.sum() * n_features
+        return bool(self.prior_loss - self.balance.loss < np.log(chances / CHANCES_FOR_FREE))
+
+    def weighted_parts(self) -> list[Part]:
+        weights = np.split(self.balance.weights, self.ends)
+        return [part.weighted(own) for part, own in zip(self.parts, weights, strict=False)]
 
 
 def _weighted_parts(
     sample: Sample, survey: Survey, dependence: bool, random: np.random.Generator, n_jobs: int | None
 ) -> list[Part]:
-    cells, judged = sample.cells, slice(sample.n_judged)
+    cells, trial = sample.cells, Trial(sample)
+    n_jobs = n_jobs if cells.codes.size > CELLS_WORTH_THREADS or cells.block.schema.texts else 1
     joint = (survey.usable if len(survey.usable) <= MOST_JOINT else survey.telling)[: MOST_JOINT * dependence]
+
+    def trees(emphasis: Floats) -> Iterator[tuple[Part, Array]]:
+        grown, unseen = grow(cells, emphasis, survey.coding, joint, random, n_jobs)
+        if len(grown.nodes) > len(grown.roots):
+            yield grown.out_of_bag(sample, unseen)
+
     parts: list[FoldedPart] = [candidates.column_tables(survey, cells.n_classes)] if len(survey.usable) else []
     parts += [part for column in cells.block.schema.texts for part in candidates.phrases(cells, column)]
-    parts += candidates.linear_forms(survey, joint) if "lin" in USE else []
-    parts += candidates.mixtures(cells, joint, random) if "mix" in USE else []
-    tried: Tried = list(in_order(lambda part: part.out_of_fold(sample), parts, n_jobs))
-    if len(joint) > 1 and "trees" in USE:
-        trees, unseen = grow(cells, survey.coding, joint, random, n_jobs)
-        if len(trees.nodes) > len(trees.roots):
-            tried.append(trees.out_of_bag(sample, unseen))
-    if not tried:
-        return []
-    scales = Scales(cells.labels[judged], cells.weights[judged], cells.n_classes)
-    balance = scales.balance(evidence := _from_first_class(tried))
-    if len(joint) > 1 and "pairs" in USE and (pairs := choose_pairs(cells, survey, joint, balance.chances)):
-        tried.append(pairs.out_of_fold(sample))
-        balance = scales.balance(evidence := _from_first_class(tried), balance)
-    return _kept(tried, balance, survey)
+    parts += candidates.linear_forms(survey, joint)
+    tasks = [*mixture_trials(sample, joint, random), *(partial(part.out_of_fold, sample) for part in parts)]
+    tried = list(in_order(call, tasks, n_jobs))
+    if len(joint) < 2:
+        trial.add(tried)
+        return _kept(trial, survey)
+    trial.add([*tried, *trees(np.ones(cells.size))])
+    last = trial.weighted_parts()[-1]
+    if pairs := choose_pairs(cells, survey, joint, trial.balance.chances):
+        trial.add([pairs.out_of_fold(sample)])
+    for _ in range(MORE_FORESTS if isinstance(last, Trees) and last.weights.sum() > WORTH_MORE_TREES else 0):
+        if trial.add(trees(_errors(cells, trial.balance.chances) + LEAST_EMPHASIS)) < LEAST_SAVING:
+            break
+    return _kept(trial, survey)
 
 
-def _from_first_class(tried: Tried) -> Array:
-    return np.concatenate([own[1:] - own[0] for _, own in tried], axis=1)
+def _errors(cells: Cells, chances: Array) -> Floats:
+    """The probability that each judged row gave to other classes than its own. Any other row has their mean."""
+    errors = 1.0 - chances[cells.labels[: chances.shape[1]], np.arange(chances.shape[1])].astype(float)
+    return np.r_[errors, np.full(cells.size - len(errors), errors.mean())]
 
 
-def _kept(tried: Tried, balance: Balance, survey: Survey) -> list[Part]:
+def _kept(trial: Trial, survey: Survey) -> list[Part]:
     """The parts that have a weight. The offsets are shared out among the columns, so that the unknown adds nothing."""
-    weights = np.split(balance.weights, np.cumsum([own.shape[1] for _, own in tried])[:-1])
-    parts = [part.weighted(own) for (part, _), own in zip(tried, weights, strict=True)]
-    used = {own for part in parts if part.weights.any() for own in part.subjects(survey.coding) if len(own) == 1}
-    if not balance.weights.any():
+    parts, subjects = trial.weighted_parts(), survey.coding.subjects
+    used = {column for part in parts if part.weights.any() for own in part.subjects(survey.coding) for column in own}
+    if not used or trial.is_luck(max(len(survey.usable), 1)):
         return []
-    by_feature = (survey.strengths + 1e-9) * [own in used for own in survey.coding.subjects]
-    by_text = {own[0]: by_feature.sum() or 1.0 for own in used if own not in survey.coding.subjects}
-    if not used:
-        by_feature[survey.usable[0]] = 1.0
-    offsets: Floats = (balance.offsets - balance.offsets.mean()) / (by_feature.sum() + sum(by_text.values()))
-    for at, part in enumerate(parts):
+    by_feature = (survey.strengths + 1e-9) * [len(own) == 1 and own[0] in used for own in subjects]
+    texts, by_text = used - {own[0] for own in subjects}, by_feature.sum() or 1.0
+    offsets = (trial.balance.offsets - trial.balance.offsets.mean()) / (by_feature.sum() + by_text * len(texts))
+    kept: list[Part] = []
+    for part in parts:
         if isinstance(part, ColumnTables) and by_feature.any():
-            parts[at] = replace(part, offsets=np.outer(offsets, by_feature))
-        elif isinstance(part, Phrases) and part.kind == WORDS and part.column in by_text:
-            parts[at] = replace(part, offset=offsets * by_text[part.column])
-        elif not part.weights.any():
-            parts[at] = None
-    return [part for part in parts if part]
+            kept.append(replace(part, offsets=np.outer(offsets, by_feature)))
+        elif isinstance(part, Phrases) and part.kind == WORDS and part.column in texts:
+            kept.append(replace(part, offset=offsets * by_text))
+        elif part.weights.any():
+            kept.append(part)
+    return kept

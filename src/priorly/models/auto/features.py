@@ -11,7 +11,7 @@ from priorly.tables.block import Block
 from priorly.tables.schema import NUMBER
 
 CLIPPED_SHARE = 0.002  # at each end
-MOST_SLOTS = 4_000_000  # bins x numbers x classes
+MOST_SLOTS = 2_000_000  # numbers x bins x classes, and numbers x bins x bins
 FEWEST_BINS = 4
 NEAR_COPY = 0.9  # the least correlation of two numbers whose difference is a feature
 MOST_DIFFERENCES = 8
@@ -61,12 +61,11 @@ def _scale(ordered: Floats, counts: Ints) -> Scale:
     return Scale(low.copy(), high.copy(), median + mean * width, spread * width, fill)
 
 
-def choose_coding(block: Block, n_classes: int) -> Coding:
-    """Without differences."""
+def choose_coding(block: Block, n_classes: int, dependence: bool) -> Coding:
     schema = block.schema
     numbers = np.flatnonzero(schema.kinds == NUMBER)
-    ordered = block.numbers(numbers)[0].T.copy()
-    ordered.sort(axis=1)
+    cells = np.ascontiguousarray(block.numbers(numbers)[0].T)
+    ordered = np.sort(cells, axis=1)
     counts = block.size - np.isnan(ordered).sum(axis=1)
     level_codes, filled = [], []
     for column, codes in zip(schema.categories.tolist(), block.codes(schema.categories).T, strict=True):
@@ -75,12 +74,14 @@ def choose_coding(block: Block, n_classes: int) -> Coding:
         filled.append(block.size - sizes[0])
     known = np.r_[counts, filled]
     gap_codes = np.where((known > 0) & (known < block.size), GAP, UNKNOWN)
-    bins = int(np.clip(MOST_SLOTS / max(len(numbers) * n_classes, 1), FEWEST_BINS, CODES - FIRST))
+    room = MOST_SLOTS / max(len(numbers), 1)
+    bins = int(np.clip(min(room / n_classes, np.sqrt(room)), FEWEST_BINS, CODES - FIRST))
     edges, no_differences = _edges(ordered, counts, bins), np.empty((0, 3), np.int64)
-    return Coding(numbers, _scale(ordered, counts), no_differences, edges, schema.categories, level_codes, gap_codes)
+    coding = Coding(numbers, _scale(ordered, counts), no_differences, edges, schema.categories, level_codes, gap_codes)
+    return _with_differences(coding, coding.scale.values(cells)) if dependence else coding
 
 
-def with_differences(coding: Coding, values: Floats) -> Coding:
+def _with_differences(coding: Coding, values: Floats) -> Coding:
     """What tells two near copies apart is too fine for their own bins to show."""
     values = values[:MOST_COMPARED]
     values = np.where(np.isnan(values), 0.0, values)

@@ -1,4 +1,6 @@
-"""Growing trees, each on its own random half of the rows."""
+"""Growing trees, each on its own random part of the rows."""
+
+import math
 
 import numpy as np
 
@@ -9,17 +11,17 @@ from priorly.runtime.arrays import Array, Flags, Floats, Ints
 from priorly.runtime.kernels import helper, kernel
 from priorly.runtime.threads import in_order, spans
 
-TREES = 48
-TREES_A_TASK = 12
-BAG_SHARE = 0.6
+TREES = 24
+TREES_A_TASK = 6
 LARGEST_BAG = 20_000
-TRIED_SHARE = 0.4
-MOST_TRIED = 16
+TRIED_SHARE = 0.33
+MOST_TRIED = 12
 SMALLEST_LEAF = 2
 MOST_LEAVES = 2_000
 DEEPEST = 24
-LEAST_GAIN = 3.0  # chi-squared
-DRAWS = 1 << 14
+LEAST_GAIN = 2.0  # chi-squared
+LUCK = 0.5  # the chi-squared that each further level gains just by being sorted
+DRAWS = 1 << 12
 
 
 @helper
@@ -63,7 +65,7 @@ def _grow(
     weights: Floats,
     n_classes: int,
     bags: Ints,
-    limits: Floats,
+    smallest: float,
     draws: Ints,
     roots: Ints,
     nodes: Ints,
@@ -73,7 +75,7 @@ def _grow(
     shares, scales, surplus = np.empty(n_classes), np.empty(n_classes), np.empty(n_classes)
     waiting, spare = np.empty((2 * DEEPEST + 2, 4), np.int64), np.empty(bags.shape[1], np.uint32)
     own_labels, own_weights = np.empty(bags.shape[1], np.uint32), np.empty(bags.shape[1])
-    used, drawn, smallest, least_gain = 0, 0, limits[0], limits[1]
+    used = drawn = 0
     for tree in range(len(bags)):
         roots[tree], n_waiting = used, 1
         waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3], used = used, 0, bags.shape[1], 0, used + 1
@@ -90,8 +92,8 @@ def _grow(
                 continue
             for k in range(n_classes):
                 shares[k] /= total
-                scales[k] = 1 / (shares[k] + limits[2])
-            best, varied = least_gain, 0
+                scales[k] = 1 / (shares[k] + 1e-9)
+            best, varied = LEAST_GAIN, 0
             for turn in range(len(features)):
                 draw, drawn = draws[drawn % DRAWS], drawn + 1
                 other = turn + (draw >> 1) % (len(features) - turn)
@@ -103,7 +105,7 @@ def _grow(
                     totals[code] += own_weights[at]
                 k = own_labels[(draw >> 8) % len(rows)]
                 found = _order_codes(totals, counts, sizes[feature], is_ordered, k, draw & 1, order)
-                left, cut, cut_left, luck = 0.0, 0, 0.0, 0.0 if is_ordered else limits[3] * (found - 2)
+                left, cut, cut_left, luck = 0.0, 0, 0.0, 0.0 if is_ordered else LUCK * (found - 2)
                 surplus[:] = 0.0
                 for at in range(found):
                     code, squares = np.uint64(order[at]), 0.0
@@ -135,45 +137,35 @@ def _grow(
     return used
 
 
-LIM = [0.0, 0.5]
+def _bags(n_rows: int, random: np.random.Generator) -> Flags:
+    """trees x rows. Trees come in fours that leave out different quarters, so every row is left out as often."""
+    size, is_in = min(LARGEST_BAG, n_rows - n_rows // 4), np.empty((TREES, n_rows), bool)
+    for four in is_in.reshape(-1, 4, n_rows):
+        places = random.permutation(n_rows)
+        for quarter, own in enumerate(four):
+            start = quarter * n_rows // 4
+            own[:] = ((places >= start) & (places < start + size)) | (places < start + size - n_rows)
+    return is_in
 
 
 def grow(
-    cells: Cells, coding: Coding, features: Ints, random: np.random.Generator, n_jobs: int | None
+    cells: Cells, emphasis: Floats, coding: Coding, features: Ints, random: np.random.Generator, n_jobs: int | None
 ) -> tuple[Trees, Flags]:
-    """The trees, and trees x rows of whether a tree grew without the row."""
-    size = min(LARGEST_BAG, int(np.ceil(BAG_SHARE * cells.size)))
-    order, turns = random.permutation(cells.size), np.arange(TREES) * 0.6180339887 % 1 * cells.size
-    # A bag is a stretch of a ring of the rows. The stretches are spread evenly, so every row is out of as many.
-    is_in = np.empty((TREES, cells.size), bool)
-    for tree, turn in enumerate(turns.astype(np.int64)):
-        if tree % 4 == 0:
-            order = random.permutation(cells.size)
-        is_in[tree] = np.roll(np.arange(cells.size) < size, tree % 4 * cells.size // 4)[order]
-    bags = np.nonzero(is_in)[1].astype(np.uint32).reshape(TREES, size)
-    smallest, tried = max(SMALLEST_LEAF, size / MOST_LEAVES), min(MOST_TRIED, int(np.ceil(TRIED_SHARE * len(features))))
-    sizes, limits = np.minimum(coding.sizes, CODES), np.array([smallest - 1e-9, LEAST_GAIN, 1e-9 + LIM[0], LIM[1]])
-    tasks = [(bags[some], random.integers(1 << 40, size=DRAWS)) for some in spans(TREES, TREES_A_TASK)]
+    """The trees, and trees x rows of whether a tree grew without the row. `emphasis` says which rows matter most."""
+    is_in, weights = _bags(cells.size, random), cells.weights * emphasis
+    bags = np.array([own.nonzero()[0] for own in is_in], np.uint32)
+    by_class = cells.labels, weights / weights.mean(), cells.n_classes
+    layout = cells.short_codes, np.minimum(coding.sizes, CODES), len(coding.edges)
+    tried = min(MOST_TRIED, math.ceil(TRIED_SHARE * len(features)))
+    smallest = max(SMALLEST_LEAF, bags.shape[1] / MOST_LEAVES) - 1e-9
 
     def some_trees(task: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
         bags, draws = task
-        roots, nodes = np.empty(len(bags), np.int64), np.zeros((2 * bags.size, 3), np.int64)
-        by_class = cells.labels, cells.weights, cells.n_classes
-        used = _grow(
-            cells.short_codes,
-            sizes,
-            len(coding.edges),
-            features.copy(),
-            tried,
-            *by_class,
-            bags,
-            limits,
-            draws,
-            roots,
-            nodes,
-        )
-        return roots, nodes[:used]
+        room = 2 * len(bags) * math.ceil(bags.shape[1] / smallest)
+        roots, nodes = np.empty(len(bags), np.int64), np.zeros((room, 3), np.int64)
+        return roots, nodes[: _grow(*layout, features.copy(), tried, *by_class, bags, smallest, draws, roots, nodes)]
 
+    tasks = [(bags[some], random.integers(1 << 40, size=DRAWS)) for some in spans(TREES, TREES_A_TASK)]
     grown, first = list(in_order(some_trees, tasks, n_jobs)), 0
     for roots, nodes in grown:
         roots += first

@@ -10,9 +10,10 @@ from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
 
 MOST_FEATURES = 20
-MOST_PAIRS = 20
+MOST_PAIRS = 12
 MOST_BINS = 24
 SHRINKAGE = 2.0
+LONG_ODDS = 20  # against any pair at all, since a pair is chosen on the rows that go on to judge it
 
 
 @kernel(lambda bins, pairs, errors, sums: len(pairs) * errors.size)
@@ -25,7 +26,7 @@ def _add_up(bins: Array, pairs: Ints, errors: Array, sums: Array) -> None:
 
 
 def choose_pairs(cells: Cells, survey: Survey, features: Ints, chances: Array) -> PairTables | None:
-    """Given classes x judged rows of probabilities. A pair's gain is a Bayes factor for a shift in each of its cells."""
+    """Given classes x judged rows of probabilities. A gain is 2 x log Bayes factor, for a shift in each cell."""
     features, (n_classes, size) = features[:MOST_FEATURES], chances.shape
     most = int(np.clip((cells.weights.sum() / n_classes / 12) ** 0.36, 3, MOST_BINS))
     bins, pairs = survey.bins(features, most), np.transpose(np.triu_indices(len(features), 1)).copy()
@@ -38,5 +39,5 @@ def choose_pairs(cells: Cells, survey: Survey, features: Ints, chances: Array) -
     error, variance = np.split(sums, 2, axis=3)
     gains: Floats = (error**2 / (variance + SHRINKAGE) - np.log1p(variance / SHRINKAGE)).sum(axis=(1, 2, 3))
     best = np.argsort(-gains, kind="stable")[:MOST_PAIRS]
-    best = pairs[best[gains[best] > 0]]
+    best = pairs[best[gains[best] > 2 * np.log(LONG_ODDS * len(pairs))]]
     return PairTables(pairs=features[best], bins=bins[best], side=FIRST + most) if len(best) else None

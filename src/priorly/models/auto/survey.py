@@ -11,7 +11,7 @@ from priorly.likelihoods.auto.columns import count_codes, slot_starts
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.tables.hashing import factorize_rows
 
-FALSE_SHARE = 0.3  # of the telling features, those that may be so by chance
+FALSE_SHARE = 0.05  # of the telling features, those that may be so by chance
 TESTED_BINS = 8
 
 

@@ -1,6 +1,6 @@
 """Weights of at least 0 for the terms, and an offset for each class, by Newton's method on the log-loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from priorly.runtime.arrays import Array, Floats, Ints
 
-SQUARES, SIZES = 3.0, 1.0  # the penalties on the weights
+SQUARES, SIZES = 4.0, 2.0  # the penalties on the weights
 MOST_STEPS = 30
 CLOSE_ENOUGH = 3e-4  # of the loss
 
@@ -76,12 +76,9 @@ class Scales:
         offsets[1:] -= follow @ np.r_[move, 1]
         return weights, offsets, float(-(slopes[terms] @ move + offset_slopes @ (offsets - now.offsets)[1:]))
 
-    def balance(self, evidence: Array, earlier: Balance | None = None) -> Balance:
-        """Starting from the balance of the first terms, if there is one."""
-        weights = np.zeros(evidence.shape[1])
-        if earlier:
-            weights[: len(earlier.weights)] = earlier.weights
-        now = self.at(evidence, weights, earlier.offsets if earlier else np.zeros(len(self.truth)))
+    def balance(self, evidence: Array, earlier: Balance) -> Balance:
+        """Starting from the balance of the first terms."""
+        now = replace(earlier, weights=np.r_[earlier.weights, np.zeros(evidence.shape[1] - len(earlier.weights))])
         for _ in range(MOST_STEPS):
             weights, offsets, promise = self._newton_step(evidence, now)
             for length in 0.5 ** np.arange(12):
