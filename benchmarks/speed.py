@@ -5,10 +5,10 @@ import warnings
 from functools import partial
 from importlib.util import find_spec
 
+import made_up
 import numpy as np
-import pandas as pd
+from peer_script import TwoHalves
 from racing import Race, best_time, duration, geometric_mean, peak_memory, print_header, print_machine, print_row
-from scipy import sparse
 from sklearn import discriminant_analysis, naive_bayes
 from sklearn.neighbors import RadiusNeighborsClassifier
 
@@ -19,16 +19,8 @@ ROWS = 1_000_000
 
 
 def measurements(rows, columns, classes):
-    y = RANDOM.integers(0, classes, rows)
-    y[:classes] = range(classes)  # mlpack lists classes in the order in which it meets them
-    X = RANDOM.standard_normal((rows, columns))
-    X += RANDOM.normal(0, 1.5 / np.sqrt(columns), (classes, columns))[y]
-    return X, y
-
-
-def codes(y, columns):
-    levels = RANDOM.integers(2, 20, columns)
-    return (RANDOM.integers(0, levels, (len(y), columns)) + y[:, None] * (RANDOM.random((len(y), 1)) < 0.1)) % levels
+    y = made_up.labels(RANDOM, rows, classes)
+    return made_up.measurements(RANDOM, y, columns), y
 
 
 def with_onnx(model, X):
@@ -85,48 +77,20 @@ def small():
 def categorical():
     y = RANDOM.integers(0, 5, ROWS)
     models = pr.CategoricalNB(), naive_bayes.CategoricalNB()
-    yield from fit_and_score("Categorical, 1M x 30, 5 classes", (20, 12), *models, codes(y, 30), y)
+    yield from fit_and_score("Categorical, 1M x 30, 5 classes", (20, 12), *models, made_up.codes(RANDOM, y, 30), y)
 
 
 def multinomial():
-    rows, words, length = 200_000, 100_000, 85
-    y = RANDOM.integers(0, 20, rows)
-    ranks = (words ** RANDOM.random((rows, length))).astype(np.int32)  # Zipf's law
-    columns = RANDOM.permutation(words).astype(np.int32)[(ranks + y[:, None] * (ranks > 500)) % words]
-    starts = np.arange(rows + 1, dtype=np.int32) * length
-    X = sparse.csr_array((np.ones(columns.size), columns.ravel(), starts), (rows, words))
-    X.sum_duplicates()
+    y = made_up.labels(RANDOM, 200_000, 20)
+    X = made_up.word_counts(RANDOM, y, 100_000, 92)
     name = f"Multinomial, sparse, {X.nnz / 1e6:.0f}M non-zeros, 100k words, 20 classes"
     yield from fit_and_score(name, (3, 2.5), pr.MultinomialNB(), naive_bayes.MultinomialNB(), X, y)
 
 
-class TwoHalves:
-    """scikit-learn's way with a mixed table."""
-
-    def __init__(self, frame, y):
-        self.numbers = list(frame.select_dtypes("number"))
-        factorized = {name: pd.factorize(frame[name]) for name in frame.columns.difference(self.numbers)}
-        self.levels = {name: levels for name, (_, levels) in factorized.items()}
-        self.gaussian = naive_bayes.GaussianNB().fit(frame[self.numbers], y)
-        self.categorical = naive_bayes.CategoricalNB().fit(np.array([own for own, _ in factorized.values()]).T, y)
-
-    def predict_proba(self, frame):
-        coded = np.array([levels.get_indexer(frame[name]) for name, levels in self.levels.items()]).T
-        joint = self.gaussian.predict_proba(frame[self.numbers]) * self.categorical.predict_proba(coded)
-        joint /= self.gaussian.class_prior_
-        return joint / joint.sum(axis=1, keepdims=True)
-
-
-def mixed_frame(rows, numbers, words, classes):
-    X, y = measurements(rows, numbers, classes)
-    names = np.array([f"level {at}" for at in range(20)], object)
-    columns = {f"number{at}": own for at, own in enumerate(X.T)}
-    return pd.DataFrame(columns | {f"word{at}": names[own] for at, own in enumerate(codes(y, words).T)}), y
-
-
 def frame():
-    table, y = mixed_frame(ROWS, 10, 10, 3)
-    fits = partial(pr.NaiveBayes().fit, table, y), partial(TwoHalves, table, y)
+    y = made_up.labels(RANDOM, ROWS, 3)
+    table = made_up.mixed(RANDOM, y, 10, 10)
+    fits = partial(pr.NaiveBayes().fit, table, y), partial(TwoHalves().fit, table, y)
     name = "pandas frame, 1M x 10 numbers and 10 strings: fit"
     yield Race(name, 4, *fits, lambda model: model.predict_proba(table[:2000]))
 
