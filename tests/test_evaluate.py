@@ -34,9 +34,7 @@ def made_up(seed, n, k, spread=2.0, shift=0.0):
 def judged(y, logs, weights=None, pieces=1, **question):
     whole = Scored(np.arange(len(y)), y, np.ones(len(y)) if weights is None else weights, logs)
     parts = (whole.take(rows) for rows in np.array_split(np.arange(len(y)), pieces))
-    return evaluation_of(
-        parts, Trial("made up", None, list(range(logs.shape[1])), "given", ""), Question(**question), 1
-    )
+    return evaluation_of(parts, Trial("made up", None, list(range(logs.shape[1])), "given", ""), Question(**question))
 
 
 @cache
@@ -230,7 +228,7 @@ def test_memory_does_not_grow_with_the_rows():
     def peak(batches):
         parts = (Scored(y, y, np.ones(len(y)), logs * (1 + at / 1e6)) for at in range(batches))
         tracemalloc.start()
-        evaluation_of(parts, Trial("made up", None, [0, 1], "given", ""), Question(), 1)
+        evaluation_of(parts, Trial("made up", None, [0, 1], "given", ""), Question())
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -100,8 +101,6 @@ def evaluate(
 
 
 def _is_model(path: str) -> bool:
-    from pathlib import Path
-
     from priorly.models.file import DOCUMENT
 
     if not Path(path).is_file():

@@ -105,7 +105,7 @@ def _run(learner: Learner, folds: Folds, question: Question, n_jobs: int | None)
     start = time.perf_counter()
     parts = held_out(learner, folds, lambda own: [part.counted() for part in own], n_jobs)
     seconds = time.perf_counter() - start
-    evaluation = evaluation_of(parts, held_out_trial(learner, folds), question, n_jobs)
+    evaluation = evaluation_of(parts, held_out_trial(learner, folds), question)
     losses, weights = np.concatenate([own.losses() for own in parts]), np.concatenate([own.weights for own in parts])
     return Run(evaluation, seconds, losses, weights)
 

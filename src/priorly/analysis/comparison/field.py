@@ -6,7 +6,7 @@ from priorly.engines.local import schema_of
 from priorly.likelihoods.design import Design
 from priorly.models.catalogue import RECIPES
 from priorly.models.classic import BernoulliRecipe, CategoricalRecipe, GaussianRecipe, Smoothed
-from priorly.models.counting import RadiusRecipe
+from priorly.models.counting import JointRecipe, RadiusRecipe
 from priorly.models.discriminants import DiscriminantRecipe, LinearRecipe
 from priorly.models.recipe import Recipe
 from priorly.runtime.threads import spans
@@ -16,6 +16,7 @@ from priorly.tables.table import BLOCK_CELLS, Sparse, Table
 
 MOST_COVARIANCE_STEPS = 2000**3  # to factorise the covariances of one fold
 MOST_DISTANCE_STEPS = 20_000**2 * 10  # rows x rows x columns
+MOST_MATCHED_COLUMNS = 500
 MOST_CODES = 20
 
 
@@ -28,14 +29,22 @@ def field(examples: Examples, n_jobs: int | None) -> tuple[list[type[Recipe]], d
     for name, recipe in RECIPES.items():
         if issubclass(recipe, Smoothed | GaussianRecipe) and not _suits_counts(recipe, table, largest):
             continue
-        if issubclass(recipe, DiscriminantRecipe):
-            if width**3 * (1 if recipe is LinearRecipe else len(examples.labels.classes)) > MOST_COVARIANCE_STEPS:
-                slow[name] = f"Covariances of {width:,} variables take long; name the model to run it all the same."
-        elif recipe is RadiusRecipe and table.n_rows**2 * len(columns) > MOST_DISTANCE_STEPS:
-            slow[name] = f"Distances between {table.n_rows:,} rows take long; name the model to run it all the same."
-        if name not in slow:
+        if work := _long_work(recipe, examples, len(columns), width):
+            slow[name] = f"{work} would take long; name the model to run it all the same."
+        else:
             suited.append(recipe)
     return suited, slow
+
+
+def _long_work(recipe: type[Recipe], examples: Examples, n_columns: int, width: int) -> str:
+    n_rows, n_covariances = examples.table.n_rows, 1 if recipe is LinearRecipe else len(examples.labels.classes)
+    if issubclass(recipe, DiscriminantRecipe) and width**3 * n_covariances > MOST_COVARIANCE_STEPS:
+        return f"Covariances of {width:,} variables"
+    if recipe in (JointRecipe, RadiusRecipe) and n_columns > MOST_MATCHED_COLUMNS:
+        return f"Matching rows on {n_columns:,} columns"
+    if recipe is RadiusRecipe and n_rows**2 * n_columns > MOST_DISTANCE_STEPS:
+        return f"Distances between {n_rows:,} rows"
+    return ""
 
 
 def _suits_counts(recipe: type[Recipe], table: Table, largest: float | None) -> bool:

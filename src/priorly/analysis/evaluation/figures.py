@@ -45,12 +45,12 @@ class Trial:
     repeats: float = 1.0  # how often a row is tested, on average: testing it again is no new evidence
 
 
-def evaluation_of(parts: Iterable[Scored], trial: Trial, question: Question, n_jobs: int | None) -> Evaluation:
+def evaluation_of(parts: Iterable[Scored], trial: Trial, question: Question) -> Evaluation:
     classes, rule = trial.classes, question.rule(trial.classes)
     cutoffs = [] if rule.thresholds is None else rule.thresholds.tolist()
     thresholds = {label: cutoff for label, cutoff in zip(classes, cutoffs, strict=False) if cutoff == cutoff}
     ladder = Ladder.of(thresholds.values())
-    outcomes = outcomes_of(parts, rule, ladder, n_jobs)
+    outcomes = outcomes_of(parts, rule, ladder)
     sizes, confusion = outcomes.confusion.sum(axis=1), outcomes.confusion[:, :-1]
     total, unit = float(sizes.sum()), outcomes.unit * trial.repeats
     by_class = {own: class_figures(outcomes, k, ladder, thresholds.get(own), unit) for k, own in enumerate(classes)}

@@ -52,17 +52,21 @@ class Histogram:
     most: int  # above the number of rungs, so the step is never above 1
 
     @classmethod
-    def of(cls, heights: Floats, sums: Iterable[Floats], most: int, step: float = EXACT) -> "Histogram":
-        order = np.argsort(heights)
-        rising = heights[order]
-        step = finest_step(rising, step, most)
+    def of(cls, log_odds: Floats, quantities: Iterable[Floats], ladder: Ladder, most: int) -> "Histogram":
+        order = np.argsort(log_odds)  # first, since rising values find their rungs much faster
+        return cls._gathered(ladder.heights(log_odds[order]), (own[order] for own in quantities), EXACT, most)
+
+    @classmethod
+    def _gathered(cls, rising: Floats, sums: Iterable[Floats], least_step: float, most: int) -> "Histogram":
+        step = finest_step(rising, least_step, most)
         rising = snapped(rising, step)
         starts = np.flatnonzero(np.r_[True, rising[1:] != rising[:-1]])
-        return cls(rising[starts], np.array([np.add.reduceat(own[order], starts) for own in sums]), step, most)
+        return cls(rising[starts], np.array([np.add.reduceat(own, starts) for own in sums]), step, most)
 
     def merge(self, other: "Histogram") -> "Histogram":
         heights, sums = np.concatenate([self.heights, other.heights]), np.hstack([self.sums, other.sums])
-        return self.of(heights, sums, self.most, max(self.step, other.step))
+        order = np.argsort(heights, kind="stable")
+        return self._gathered(heights[order], sums.take(order, axis=1), max(self.step, other.step), self.most)
 
     def from_the_top(self) -> Floats:
         """quantities x (heights + 1): the sums over no cell, the highest, the two highest, and so on."""

@@ -10,7 +10,7 @@ from priorly.likelihoods.posterior import UNDERFLOW
 from priorly.models.decisions import Rule
 from priorly.runtime.arrays import Floats, Ints, Rows, log
 from priorly.runtime.memory import require_memory
-from priorly.runtime.threads import in_order, spans
+from priorly.runtime.threads import serial_blas, spans
 from priorly.summaries.base import merge_all
 from priorly.summaries.moments import Moments
 from priorly.tables.table import BLOCK_CELLS
@@ -62,7 +62,9 @@ class Outcomes:
         errors[each, labels] -= 1
         brier = np.einsum("ij,ij->i", errors, errors) / (2 if n_classes <= 2 else 1)
         moments = Moments.of(np.column_stack([losses, brier]), False, np.zeros(len(labels), np.int32), weights, 1)
-        sums = np.array([weights @ weights, np.count_nonzero(weights % 1), weights @ (losses >= MOST_LOSS)])
+        sums = np.array(
+            [weights @ weights, np.count_nonzero(weights != np.floor(weights)), weights @ (losses >= MOST_LOSS)]
+        )
 
         best, second, log_odds = _against_the_rest(logs, chances)
         most = int(np.clip(MOST_CELLS_IN_ALL // n_classes, LEAST_CELLS, MOST_CELLS))
@@ -74,7 +76,7 @@ class Outcomes:
                 if_refused = rule.costs[labels, np.where(best == k, second, best)]
                 quantities.append(weights * (rule.costs[labels, k] - if_refused))
                 refusal_costs[k] = weights @ if_refused
-            histograms.append(Histogram.of(ladder.heights(log_odds[:, k]), quantities, most))
+            histograms.append(Histogram.of(log_odds[:, k].copy(), quantities, ladder, most))
         return cls(confusion, moments, sums, refusal_costs, histograms)
 
     def merge(self, other: "Outcomes") -> "Outcomes":
@@ -94,17 +96,19 @@ class Outcomes:
 
 def _against_the_rest(logs: Floats, chances: Floats) -> tuple[Ints, Ints, Floats]:
     """Each row's two likeliest classes, and each class's log-odds, exact also where a probability rounds to 1."""
-    each, best = np.arange(len(logs)), logs.argmax(axis=1)
+    each, ones, best = np.arange(len(logs)), np.ones(logs.shape[1]), logs.argmax(axis=1)
     rest = np.maximum(logs, -1e300)
     rest[each, best] = -np.inf
     second = rest.argmax(axis=1)
     runner_up = np.maximum(rest[each, second], -1e300)
     others = log(1 - np.minimum(chances, 1))
-    others[each, best] = runner_up + np.log(np.exp(np.maximum(rest - runner_up[:, None], UNDERFLOW)).sum(axis=1))
+    others[each, best] = runner_up + np.log(np.exp(np.maximum(rest - runner_up[:, None], -100)) @ ones)
     return best, second, logs - others
 
 
-def outcomes_of(parts: Iterable[Scored], rule: Rule, ladder: Ladder, n_jobs: int | None) -> Outcomes:
+def outcomes_of(parts: Iterable[Scored], rule: Rule, ladder: Ladder) -> Outcomes:
+    """On this thread alone: each other one would keep the memory that it frees, which adds up over a long file."""
+
     def of_blocks() -> Iterator[Outcomes]:
         is_empty = True
         for scored in _in_long_runs(parts):
@@ -112,8 +116,11 @@ def outcomes_of(parts: Iterable[Scored], rule: Rule, ladder: Ladder, n_jobs: int
             size = max(BLOCK_CELLS // (2 * n_classes), LEAST_CELLS)
             needed = 8 * n_classes * (16 * min(size, n_rows) + 4 * n_classes)
             require_memory(needed, f"Evaluating {n_classes:,} classes", "Join some classes.")
-            blocks, is_empty = [scored.take(rows) for rows in spans(n_rows, size)], False
-            yield from in_order(lambda block: Outcomes.of(block, rule, ladder), blocks, n_jobs)
+            is_empty = False
+            for rows in spans(n_rows, size):
+                with serial_blas():
+                    outcomes = Outcomes.of(scored.take(rows), rule, ladder)
+                yield outcomes
         if is_empty:
             raise ValueError("No row has both a label and some weight, so there is nothing to evaluate.")
 

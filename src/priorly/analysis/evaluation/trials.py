@@ -36,7 +36,7 @@ def evaluate(
 
     def judge(batches: Batches) -> Evaluation:
         parts = _scored_batches(batches, model.classes, lambda own: model.log_probabilities(own.table, priors, n_jobs))
-        return evaluation_of(parts, trial, question, n_jobs)
+        return evaluation_of(parts, trial, question)
 
     result = data.read(model.recipe.kinds(), model.schema, judge)
     sizes = np.array([own.rows for own in result.by_class.values()])
@@ -55,7 +55,7 @@ def evaluate_foreign(fitted: Any, data: Labelled, question: Question) -> Evaluat
         raise ValueError(f"{type(fitted).__name__} needs its table as an array or a data frame.")
     parts = _scored_batches(iter([survey.whole]), classes, lambda _: rivals.log_probabilities(fitted, X, classes))
     trial = Trial(type(fitted).__name__, data.target, classes.tolist(), GIVEN, ON_GIVEN_ROWS)
-    return evaluation_of(parts, trial, question, None)
+    return evaluation_of(parts, trial, question)
 
 
 def _scored_batches(batches: Batches, classes: Array, score: Callable[[Examples], Floats]) -> Iterator[Scored]:
@@ -117,7 +117,7 @@ def cross_evaluate(
     trial = held_out_trial(learner, folds)
     question.rule(trial.classes)
     note_unlabelled(folds.survey.unlabelled)
-    return held_out(learner, folds, lambda parts: evaluation_of(parts, trial, question, n_jobs), n_jobs)
+    return held_out(learner, folds, lambda parts: evaluation_of(parts, trial, question), n_jobs)
 
 
 def held_out_trial(learner: Learner, folds: Folds) -> Trial:
