@@ -51,12 +51,18 @@ def test_check_estimator():
 
 
 def test_contributions_add_up_with_every_kind_of_part_and_of_unknown():
-    model, X = fitted(), mixed(300, 1)[0]
-    assert {type(part) for part in model._likelihood.parts} == set(PARTS)
-    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.15).replace({"size": {"l": "unseen"}})
-    added = softmax(model.base_ + model.contributions(X).sum(axis=1), axis=1)
-    np.testing.assert_allclose(added, model.predict_proba(X), atol=1e-10)
-    assert model.terms_[:8] == list(X.columns)
+    credit = real.table("credit")
+    cases = (fitted(), mixed(300, 1)[0]), (pr.AutoBayes().fit(*credit), credit[0][:300])
+    assert {type(part) for model, _ in cases for part in model._likelihood.parts} == set(PARTS)
+    for model, X in cases:
+        X = X.mask(np.random.default_rng(0).random(X.shape) < 0.15).replace(["l", "rent"], "unseen")
+        added = softmax(model.base_ + model.contributions(X).sum(axis=1), axis=1)
+        np.testing.assert_allclose(added, model.predict_proba(X), atol=1e-10)
+
+
+def test_terms_are_the_columns_and_then_named_groups():
+    model = fitted()
+    assert model.terms_[:8] == list(model.feature_names_in_)
     assert {"a & twin", "b & c", "numbers together"} <= set(model.terms_)
     assert model._likelihood.term_columns()[model.terms_.index("b & c")] == [2, 3]
 

@@ -66,8 +66,7 @@ def _cut(letters: Array, ends: Ints, kinds: Array, starts: Ints, found: Ints) ->
 class Tokens:
     """Row i has the tokens `starts[i]` to `starts[i + 1]`. Equal tokens have equal keys, on every machine."""
 
-    text: str  # all rows, end to end, in lower case
-    letters: Array  # the same, as numbers
+    letters: Array  # the code points of all rows, end to end, in lower case
     starts: Ints
     keys: Ints
     spans: Ints  # tokens x (first letter, end)
@@ -85,7 +84,7 @@ class Tokens:
         while (count := _cut(letters, ends, _kinds, starts, found)) < 0:
             for letter in np.unique(letters[_kinds[letters] == UNSORTED]).tolist():
                 _kinds[letter] = _kind(chr(letter))
-        return cls(text, letters, starts, found[:count, 0].copy(), found[:count, 1:])
+        return cls(letters, starts, found[:count, 0].copy(), found[:count, 1:])
 
     @property
     def lengths(self) -> Ints:
@@ -93,4 +92,11 @@ class Tokens:
         return np.diff(self.starts)
 
     def spelled(self, tokens: Ints) -> list[str]:
-        return [self.text[first : min(end, first + LONGEST_SPELLING)] for first, end in self.spans[tokens].tolist()]
+        firsts, ends = self.spans[tokens].T
+        lengths = np.minimum(ends - firsts, LONGEST_SPELLING) + 1  # with room for a space, which no token has
+        stops = lengths.cumsum()
+        letters = self.letters.take(
+            np.repeat(firsts + lengths - stops, lengths) + np.arange(lengths.sum()), mode="clip"
+        )
+        letters[stops - 1] = ord(" ")
+        return letters.tobytes().decode("utf-32-le").split(" ")[:-1]

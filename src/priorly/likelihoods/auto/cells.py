@@ -43,9 +43,8 @@ class Cells:
     def span(self, start: int, stop: int) -> "Cells":
         block, first = self.block, self.block.rows.start
         block = Block(block.table, block.schema, block.index, slice(first + start, first + stop))
-        own = (each[..., start:stop].copy() for each in (self.codes, self.values, self.labels, self.weights))
-        codes, values, labels, weights = own
-        return Cells(block, codes, values, labels, weights, self.n_classes)
+        codes, values = self.codes[:, start:stop].copy(), self.values[:, start:stop].copy()
+        return Cells(block, codes, values, self.labels[start:stop], self.weights[start:stop], self.n_classes)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import FIRST, GAP, UNKNOWN, Coding
 from priorly.likelihoods.auto.part import FoldedPart, Subject, class_shares, log_ratio
-from priorly.runtime.arrays import Array, Floats, Ints, ratio
+from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
 
 WIDTHS = 0.05, 0.2, 0.7  # of the smoothing between bins, in normal scores
@@ -78,9 +78,10 @@ class ColumnTables(FoldedPart):
         shares = class_shares(counts[:, : self.starts[1]].sum(axis=1))
         smooth = np.repeat(counts[:, None], len(WIDTHS), axis=1)
         bins = counts[:, : binned * size].reshape(n_classes, binned, size).transpose(1, 0, 2)
-        bins = (ratio(bins, scale := max(bins.max(initial=0), 1)).astype(np.float32) @ self._smoothers).astype(float)
-        bins = scale * bins.reshape(binned, n_classes, len(WIDTHS), size).transpose(1, 2, 0, 3)
-        smooth[..., : binned * size] = bins.reshape(n_classes, len(WIDTHS), -1)
+        scale = max(bins.max(initial=0), 1)  # into the range of single precision
+        near = ((bins / scale).astype(np.float32) @ self._smoothers).transpose(1, 0, 2).astype(float) * scale
+        by_width = near.reshape(n_classes, binned, len(WIDTHS), size).transpose(0, 2, 1, 3)
+        smooth[..., : binned * size] = by_width.reshape(n_classes, len(WIDTHS), -1)
         logs = log_ratio(smooth, smooth.sum(axis=0) * shares[:, None, None], np.array(STRENGTHS)[:, None])
         logs[..., self.starts[:-1] + UNKNOWN] = 0
         return logs

@@ -49,7 +49,7 @@ class LinearForms(FoldedPart):
         within = ratio(products - total.T @ ratio(total, np.where(count > 1e-9, count, 0)[:, None]), count.sum())
         return total / (count[:, None] + 0.1), within
 
-    def _slopes(self, means: Floats, covariance: Floats, shrinkages: Floats) -> Floats:
+    def _slopes(self, means: Floats, covariance: Floats, shrinkages: Floats) -> Array:
         """terms x inputs x classes."""
         amounts = shrinkages[:, None, None]
         return np.linalg.solve((1 - amounts) * covariance + amounts * np.eye(len(covariance)), means.T[None])

@@ -32,7 +32,7 @@ class PairTables(FoldedPart):
     def sums_of(self, cells: Cells) -> list[Floats]:
         size, weights = len(self.pairs) * self.side**2, np.tile(cells.weights, len(self.pairs))
         places = self._places(cells) + cells.labels.astype(np.int64) * size
-        counts = np.bincount(places.ravel(), weights, cells.n_classes * size)
+        counts: Array = np.bincount(places.ravel(), weights, cells.n_classes * size)
         return [counts.reshape(cells.n_classes, len(self.pairs), self.side, self.side)]
 
     def _log_ratios(self, counts: Floats) -> Floats:

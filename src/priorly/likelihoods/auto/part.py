@@ -67,7 +67,7 @@ class FoldedPart(Part):
         return replace(self, sums=total), np.concatenate(evidence, axis=2, dtype=np.float32)
 
 
-def log_ratio(counts: Floats, expected: Floats, strength: float) -> Floats:
+def log_ratio(counts: Array, expected: Array, strength: float | Floats) -> Floats:
     """How much likelier a cell is in a class than expected, as if `strength` more rows had come out as expected."""
     return np.log((counts + strength) / (expected + strength))
 

@@ -96,7 +96,7 @@ class Legend:
         """Of some neighbouring bins, or of some levels."""
         if levels or codes[0] == GAP:
             first = levels.get(codes[0], "(gap)")
-            return first if len(codes) == 1 else f"{written(first)} or {counted(len(codes) - 1, 'other')}"  # type: ignore[arg-type]
+            return first if len(codes) == 1 else f"{written(first)} or {counted(len(codes) - 1, 'other')}"
         edges = np.r_[-np.inf, self.coding.edges[feature]]
         low, high = edges[codes[0] - FIRST], edges[codes[-1] - FIRST + 1]
         bounds = [f"over {figure(low, 6)}"] * bool(low > -np.inf) + [f"up to {figure(high, 6)}"] * bool(high < np.inf)

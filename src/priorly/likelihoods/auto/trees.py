@@ -33,7 +33,7 @@ def _descend(codes: Array, roots: Ints, nodes: Ints, leaves: Ints) -> None:
                 child = nodes[node, CHILD] + ((nodes[node, MASK] >> codes[np.uint64(nodes[node, FEATURE]), row]) & 1)
                 at[row], moving[left] = child, row
                 left += np.uint64(nodes[np.uint64(child), CHILD] > 0)
-            count = np.int64(left)
+            count = int(np.int64(left))
 
 
 @kernel()
@@ -107,9 +107,8 @@ class Trees(Part):
         counts, labels, unseen = self._counts(leaves, cells), cells.labels[judged], unseen[:, judged]
         leaves = np.where(unseen, leaves[:, judged], 0)  # a root gives no evidence
         logs = np.concatenate([self._log_ratios(counts, strength) for strength in STRENGTHS], axis=1)
-        totals = np.zeros((len(labels), logs.shape[1]))
-        _add_leaves(leaves, logs, totals)
-        totals = totals.reshape(len(labels), len(STRENGTHS), -1)
+        totals = np.zeros((len(labels), len(STRENGTHS), cells.n_classes))
+        _add_leaves(leaves, logs, totals.reshape(len(labels), -1))
         own = counts.take(leaves * cells.n_classes + labels).astype(np.float32)
         without = np.maximum(own - unseen * cells.weights[judged].astype(np.float32), 0)
         for at, strength in enumerate(STRENGTHS):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from operator import call
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from priorly.likelihoods.auto.phrases import WORDS, Phrases
 from priorly.likelihoods.auto.trees import Trees
 from priorly.models.auto import candidates
 from priorly.models.auto.clustering import mixture_trials
-from priorly.models.auto.folding import as_rows, in_folds
+from priorly.models.auto.folding import as_rows, in_folds, most_judged
 from priorly.models.auto.growing import grow
 from priorly.models.auto.pairing import choose_pairs
 from priorly.models.auto.reservoir import Drawn
@@ -39,7 +38,9 @@ def choose(drawn: Drawn, dependence: bool, random: np.random.Generator, n_jobs: 
     """The design, and whether its sums are already those of all the rows."""
     schema, n_classes, n_rows = drawn.census.schema, len(drawn.census.classes), drawn.examples.table.n_rows
     what = f"AutoBayes on {counted(len(schema.names), 'column')} and {n_classes:,} classes"
-    require_memory(48 * n_rows * len(schema.names), what, "Use naive Bayes, or for counts MultinomialNB.")
+    judged_cells = min(n_rows, most_judged(n_classes) + n_classes) * n_classes
+    needed = 48 * n_rows * len(schema.names) + 48 * judged_cells * min(8 + len(schema.names), 32)
+    require_memory(needed, what, "Use naive Bayes, or for counts MultinomialNB.")
     drawn = as_rows(drawn, random)
     sample, coding, units = in_folds(drawn, dependence, random)
     parts, texts = [], np.array(schema.texts, np.int64)
@@ -98,7 +99,7 @@ def _weighted_parts(
     parts += [part for column in cells.block.schema.texts for part in candidates.phrases(cells, column)]
     parts += candidates.linear_forms(survey, joint)
     tasks = [*mixture_trials(sample, joint, random), *(partial(part.out_of_fold, sample) for part in parts)]
-    tried = list(in_order(call, tasks, n_jobs))
+    tried = list(in_order(lambda task: task(), tasks, n_jobs))
     if len(joint) < 2:
         trial.add(tried)
         return _kept(trial, survey)

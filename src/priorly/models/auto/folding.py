@@ -7,7 +7,7 @@ import numpy as np
 from priorly.likelihoods.auto.cells import Cells, Sample
 from priorly.likelihoods.auto.coding import Coding
 from priorly.models.auto.features import choose_coding
-from priorly.models.auto.reservoir import Drawn, most_rows
+from priorly.models.auto.reservoir import Drawn, lowest, most_rows
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.tables.block import LabelledBlock
 from priorly.tables.hashing import factorize_rows
@@ -49,11 +49,14 @@ def as_rows(drawn: Drawn, random: np.random.Generator) -> Drawn:
     return Drawn(drawn.census, replace(examples.take(rows), weights=None), is_whole=False)
 
 
+def most_judged(n_classes: int) -> int:
+    return min(MOST_JUDGED_ROWS, max(FEWEST_JUDGED_ROWS, MOST_JUDGED_CELLS // n_classes))
+
+
 def fold_order(labels: Ints, n_classes: int, random: np.random.Generator) -> tuple[Ints, list[int], int]:
     """The rows in order of their folds, where the folds start, and how many of the folds are judged."""
     tickets = random.random(len(labels))
-    most = min(MOST_JUDGED_ROWS, max(FEWEST_JUDGED_ROWS, MOST_JUDGED_CELLS // n_classes))
-    by_class, is_judged = np.argsort(tickets + labels), tickets <= most / len(labels)
+    by_class, is_judged = np.argsort(tickets + labels), lowest(tickets, labels, most_judged(n_classes))
     judged, rest = by_class[is_judged[by_class]], by_class[~is_judged[by_class]]
     folds = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
     every = [*folds, rest] if len(rest) else folds

@@ -18,6 +18,7 @@ TRIED_SHARE = 0.33
 MOST_TRIED = 12
 SMALLEST_LEAF = 2
 MOST_LEAVES = 2_000
+MOST_LEAF_CELLS = 60_000  # leaves x classes
 DEEPEST = 24
 LEAST_GAIN = 2.0  # chi-squared
 LUCK = 0.5  # the chi-squared that each further level gains just by being sorted
@@ -138,8 +139,8 @@ def _grow(
 
 
 def _bags(n_rows: int, random: np.random.Generator) -> Flags:
-    """trees x rows. Trees come in fours that leave out different quarters, so every row is left out as often."""
-    size, is_in = min(LARGEST_BAG, n_rows - n_rows // 4), np.empty((TREES, n_rows), bool)
+    """trees x rows. Trees come in fours that leave out different quarters, so every row is left out of some."""
+    size, is_in = min(LARGEST_BAG, 3 * n_rows // 4), np.empty((TREES, n_rows), bool)
     for four in is_in.reshape(-1, 4, n_rows):
         places = random.permutation(n_rows)
         for quarter, own in enumerate(four):
@@ -157,7 +158,7 @@ def grow(
     by_class = cells.labels, weights / weights.mean(), cells.n_classes
     layout = cells.short_codes, np.minimum(coding.sizes, CODES), len(coding.edges)
     tried = min(MOST_TRIED, math.ceil(TRIED_SHARE * len(features)))
-    smallest = max(SMALLEST_LEAF, bags.shape[1] / MOST_LEAVES) - 1e-9
+    smallest = max(SMALLEST_LEAF, bags.shape[1] / min(MOST_LEAVES, MOST_LEAF_CELLS / cells.n_classes)) - 1e-9
 
     def some_trees(task: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
         bags, draws = task

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, ndtri
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import CODES, FIRST, GAP, Coding
 from priorly.likelihoods.auto.columns import count_codes, slot_starts
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.tables.hashing import factorize_rows
 
 FALSE_SHARE = 0.05  # of the telling features, those that may be so by chance
@@ -29,23 +29,24 @@ class Survey:
     def of(cls, cells: Cells, coding: Coding) -> "Survey":
         starts, binned = slot_starts(coding), len(coding.edges)
         counts, owners = count_codes(cells, starts), np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        short_codes = np.minimum(np.arange(starts[-1]) - starts[owners], CODES - 1)
-        rows = np.bincount(owners * CODES + short_codes, counts.sum(axis=0), len(coding.sizes) * CODES).reshape(
-            -1, CODES
-        )
+        places = owners * CODES + np.minimum(np.arange(starts[-1]) - starts[owners], CODES - 1)
+        rows: Array = np.bincount(places, counts.sum(axis=0), len(coding.sizes) * CODES).reshape(-1, CODES)
         scores = ndtri(np.clip(_ranks(rows[:binned]), 1e-3, 1 - 1e-3)) * (np.arange(CODES) >= FIRST)
         shares = np.bincount(cells.labels, cells.weights, cells.n_classes) / cells.weights.sum()
-        classes, slots = max(np.count_nonzero(shares) - 1, 1), slice(starts[binned])
+
+        # Every feature's table is tested, a number's in a few bins. A number is also tested for a trend.
+        rivals, slots = max(int(np.count_nonzero(shares)) - 1, 1), slice(starts[binned])
         groups = np.arange(starts[-1])
-        groups[slots] = starts[owners[slots]] + _joined(rows[:binned], TESTED_BINS)[owners[slots], short_codes[slots]]
+        groups[slots] = np.add(starts[owners[slots]], _joined(rows[:binned], TESTED_BINS).take(places[slots]))
         grouped = np.array([np.bincount(groups, own, len(groups)) for own in counts])
         expected = np.outer(shares, grouped.sum(axis=0))
         squares = np.bincount(owners, ratio((grouped - expected) ** 2, expected).sum(axis=0))
-        freedom = (np.bincount(owners, grouped.any(axis=0)) - 1) * classes
-        chances = chdtrc(np.maximum(freedom, 1), squares)
+        freedom = (np.bincount(owners, grouped.any(axis=0)) - 1) * rivals
+        chances, strengths = chdtrc(np.maximum(freedom, 1), squares), np.maximum(squares - freedom, 0)
         trends = _trends(counts[:, slots], shares, scores, rows[:binned])
-        chances[:binned] = 2 * np.minimum(chances[:binned], chdtrc(classes, trends))
-        strengths = np.maximum(squares - freedom, np.r_[trends - classes, np.zeros(len(squares) - binned)]).clip(0)
+        chances[:binned] = 2 * np.minimum(chances[:binned], chdtrc(rivals, trends))
+        strengths[:binned] = np.maximum(strengths[:binned], trends - rivals)
+
         usable = np.intersect1d(factorize_rows(cells.codes)[1], np.flatnonzero(freedom > 0))
         usable = usable[np.argsort(-strengths[usable].round(6), kind="stable")]
         return cls(coding, starts, rows, scores, strengths, usable, usable[_discoveries(chances[usable])])

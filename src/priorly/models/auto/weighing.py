@@ -28,6 +28,7 @@ class Scales:
         sizes = np.bincount(labels, weights, n_classes)
         self.log_prior, self.row_weights = np.log(sizes + 1e-9), weights.astype(np.float32)
         self.truth = (labels == np.arange(n_classes)[:, None]).astype(np.float32)
+        self._stiffness = n_classes / 20  # the penalty on the offsets: the more of them, the fewer rows each has
         self._own = labels.astype(np.int64) * len(labels) + np.arange(len(labels))
 
     def at(self, evidence: Array, weights: Floats, offsets: Floats) -> Balance:
@@ -38,7 +39,7 @@ class Scales:
         chances = np.exp(np.maximum(scores, -30))
         totals = chances.sum(axis=0)
         loss = np.einsum("n,n", np.log(totals) - scores.take(self._own), self.row_weights, dtype=np.float64)
-        penalty = SQUARES / 2 * weights @ weights + SIZES * weights.sum() + offsets @ offsets / 20
+        penalty = SQUARES / 2 * weights @ weights + SIZES * weights.sum() + self._stiffness / 2 * offsets @ offsets
         return Balance(weights, offsets, chances / totals, float(loss + penalty))
 
     def _curvature(self, evidence: Array, terms: Ints, chances: Array) -> Floats:
@@ -66,9 +67,9 @@ class Scales:
         weights, offsets = np.zeros(len(slopes)), now.offsets.copy()
         curvature, n = self._curvature(evidence, terms, now.chances), len(terms)
         curvature[np.diag_indices_from(curvature)] *= 1 + 1e-5  # well above the rounding of single precision
-        curvature[np.diag_indices_from(curvature)] += np.r_[[SQUARES] * n, [0.1] * len(errors)]
+        curvature[np.diag_indices_from(curvature)] += np.r_[[SQUARES] * n, [self._stiffness] * len(errors)]
         # The offsets are free, so they are solved for in terms of the weights.
-        offset_slopes = errors.sum(axis=1, dtype=np.float64) + now.offsets[1:] / 10
+        offset_slopes = errors.sum(axis=1, dtype=np.float64) + self._stiffness * now.offsets[1:]
         follow = np.linalg.solve(curvature[n:, n:], np.c_[curvature[n:, :n], offset_slopes])
         reduced = np.c_[curvature[:n, :n], slopes[terms]] - curvature[:n, n:] @ follow
         weights[terms] = _least_at_or_above_zero(reduced[:, :-1], reduced[:, -1], now.weights[terms])
