@@ -276,7 +276,7 @@ def test_a_group_never_takes_the_name_of_a_column():
     assert len(model.tables()) == len(fitted().tables())
 
 
-@pytest.mark.parametrize("options", [{"dependence": "yes"}, {"random_state": -1}, {"random_state": 0.5}])
+@pytest.mark.parametrize("options", [{"dependence": "yes"}, {"random_state": -1}, {"random_state": 0.5}, {"text": {}}])
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         pr.AutoBayes(**options).fit(*one_signal(20))

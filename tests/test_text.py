@@ -107,10 +107,22 @@ def test_words_are_named_and_scoring_changes_nothing(estimator, tmp_path):
 def test_auto_reads_word_order_and_is_no_surer_of_a_repeated_text():
     random = np.random.default_rng(0)
     X, y = messages(1500)[0], random.integers(2, size=1500)
-    X["message"] += np.where(y ^ (random.random(1500) < 0.1), " dog bites man", " man bites dog")
+    is_news = y ^ (random.random(1500) < 0.1)
+    X["message"] += np.where(is_news, " man bites dog", " dog bites man")
     model = pr.AutoBayes().fit(X[:1000], y[:1000])
-    assert log_loss(y[1000:], model.predict_proba(X[1000:])) < 0.4
+    assert log_loss(y[1000:], model.predict_proba(X[1000:])) < log_loss(y[1000:], 0.1 + 0.8 * is_news[1000:]) + 0.05
     assert np.abs(model.predict_proba(X + (" . " + X) * 5) - model.predict_proba(X)).mean() < 0.05
+
+
+def test_short_texts_can_be_named():
+    X, y = messages(1500)
+    X["message"] = X["message"].str.split().str[-3:].str.join(" ")
+    with pytest.warns(pr.Note) as notes:
+        pr.AutoBayes().fit(X, y)
+    assert any("--text" in str(note.message) for note in notes)
+    assert pr.AutoBayes(text="message").fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.8
+    with pytest.raises(ValueError, match="Did you mean 'message'"):
+        pr.AutoBayes(text=["mesage"]).fit(X, y)
 
 
 def test_the_command_line_is_a_spam_filter(tmp_path):

@@ -16,6 +16,7 @@ class AutoBayes(Classifier):
         dependence: Also model columns together. False gives a plain scorecard, with one term a column.
         random_state: The seed of the sample, its folds and the trees. None draws a new one.
         priors: By class name or by position. By default, each class's share of the rows.
+        text: Columns to read as free text although their cells are short, such as titles. Sentences need no naming.
         n_jobs: Threads. By default, every core that the process may use. The model does not depend on it.
 
     Examples:
@@ -29,9 +30,16 @@ class AutoBayes(Classifier):
     _recipe_type = Auto
 
     def __init__(
-        self, dependence: bool = True, random_state: int | None = 0, *, priors: Any = None, n_jobs: int | None = None
+        self,
+        dependence: bool = True,
+        random_state: int | None = 0,
+        *,
+        priors: Any = None,
+        text: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.dependence = dependence
         self.random_state = random_state
         self.priors = priors
+        self.text = text
         self.n_jobs = n_jobs

@@ -17,8 +17,8 @@ from priorly.tables.tokens import Tokens
 
 WORDS, PAIRS, RUNS = range(3)
 LONGEST_WORD = 24  # a longer one has runs only this far
-STRENGTHS = 0.1, 1.0, 8.0
-POWERS = 0.5, 1.0  # of the number of a text's phrases, that its evidence is divided by
+STRENGTHS = 0.1, 1.0, 8.0, 64.0
+POWERS = 0.0, 0.5, 1.0  # of the number of a text's phrases, that its evidence is divided by
 
 
 @kernel(lambda letters, *_: 2 * len(letters))

@@ -24,6 +24,12 @@ from priorly.tables.schema import Schema
 from priorly.tables.values import Name
 
 SHAPE = "numbers together"  # the term for what a density says that belongs to no one column
+FEW_LEVELS = 100
+
+
+def _are_phrases(levels: Sequence[object]) -> bool:
+    some = levels[:: len(levels) // FEW_LEVELS]
+    return sum(" " in str(level) for level in some) > len(some) / 2
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,12 @@ class WeightedProduct(Likelihood):
                 name += "_"
             taken.add(name)
             self._names.append(name)
+        for column, levels in self.schema.levels.items():
+            if len(levels) > max(FEW_LEVELS, tally.sizes.effective.sum() / 2) and _are_phrases(levels):
+                self.notes.append(
+                    f"Column {self.schema.names[column]!r} is read as a category, but its values seldom repeat. "
+                    "To use its words, name it in text=[...] (--text)."
+                )
         if not self.parts and len(self.classes) > 1:
             self.notes.append(
                 "No column predicts the class on held-out rows, so every row will get the prior. "

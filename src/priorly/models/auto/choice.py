@@ -98,7 +98,8 @@ def _weighted_parts(
     parts: list[FoldedPart] = [candidates.column_tables(survey, cells.n_classes)] if len(survey.usable) else []
     parts += [part for column in cells.block.schema.texts for part in candidates.phrases(cells, column)]
     parts += candidates.linear_forms(survey, joint)
-    tasks = [*mixture_trials(sample, joint, random), *(partial(part.out_of_fold, sample) for part in parts)]
+    tasks = list(mixture_trials(sample, joint, random))
+    tasks += [partial(part.out_of_fold, sample) for part in parts]
     tried = list(in_order(lambda task: task(), tasks, n_jobs))
     if len(joint) < 2:
         trial.add(tried)

@@ -30,13 +30,17 @@ class Auto(Recipe):
     dependence: bool = True
     random_state: int | None = 0
     priors: Any = None
+    text: Any = None
 
     def __post_init__(self) -> None:
         check_choice("dependence", self.dependence, (False, True))
         check_number("random_state", self.random_state, whole=True, also=[None])
+        if not all(isinstance(name, str | int) for name in self.kinds().text):
+            raise ValueError(f"The 'text' parameter must be a column's name, or a list of them. Got {self.text!r}.")
 
     def kinds(self) -> Kinds:
-        return Kinds(takes_text=True)
+        named = [] if self.text is None else self.text if isinstance(self.text, list) else [self.text]
+        return Kinds(text=named, takes_text=True)
 
     def families_of(self, schema: Schema) -> Mapping[str, Family]:
         return {Weighted.name: Weighted(np.arange(len(schema.names)))}
