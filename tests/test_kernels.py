@@ -15,7 +15,9 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 import priorly as pr
+from priorly.likelihoods.posterior import probabilities_of
 from priorly.runtime import kernels
+from priorly.tables.table import in_row_order
 
 
 def posterior(case, X, y, steps, monkeypatch):
@@ -76,3 +78,18 @@ def test_a_damaged_cache_and_nowhere_to_cache(tmp_path):
     index.write_bytes(b"damaged")
     assert output(NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "1000000.0\n"
     assert output(NUMBA_CACHE_DIR="", HOME=os.devnull, XDG_CACHE_HOME=os.devnull) == "1000000.0\n"
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 8, 9, 40])
+def test_probabilities_are_as_exact_as_scipys_even_in_the_tails(n_classes):
+    scores = np.random.default_rng(0).normal(size=(3000, n_classes)) * np.geomspace(1e-3, 300, 3000)[:, None]
+    scores[::7, 1:2] = -np.inf
+    found = probabilities_of(scores.copy(), np.zeros(n_classes), np.empty(scores.shape))
+    assert_allclose(found, softmax(scores, axis=1), rtol=3e-15, atol=1e-307)
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (3, 2), (8, 8), (1030, 19), (70_001, 5)])
+def test_any_shape_is_put_in_row_order(shape):
+    cells = np.asfortranarray(np.random.default_rng(0).integers(-(2**63), 2**63, shape))
+    assert_array_equal(in_row_order(cells), cells)
+    assert_array_equal(in_row_order(cells[1:-1, ::2]), cells[1:-1, ::2])

@@ -6,7 +6,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, aligned, load, padded, spread, store
+from priorly.runtime.lanes import LANES, aligned, load, padded, spread, store, turn
 
 ROWS, DIRECTIONS = 2 * LANES, 4  # whitened at once, which is what the registers hold
 TILES = 4
@@ -18,9 +18,10 @@ def _squared_lengths(values: Floats, means: Floats, panels: Floats, depths: Ints
     n_rows, width = values.shape
     for start in range(0, n_rows, TILES * ROWS):
         n_tiles = min(TILES, (n_rows - start + ROWS - 1) // ROWS)
-        for row in range(min(TILES * ROWS, n_rows - start)):
-            for column in range(width):
-                work[row // ROWS, column, row % ROWS] = values[np.uint64(start + row), column]
+        for row in range(0, min(TILES * ROWS, n_rows - start), LANES):
+            for column in range(0, width, LANES):
+                left = n_rows - start - row
+                turn(values, (start + row, column), left, width - column, work, (row // ROWS, column, row % ROWS))
         for k in range(len(means)):
             for tile in range(n_tiles):
                 for column in range(width):

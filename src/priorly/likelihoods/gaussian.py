@@ -9,7 +9,8 @@ import numpy as np
 from priorly.likelihoods.base import Family, Likelihood
 from priorly.results import Grid, figure
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
-from priorly.runtime.kernels import kernel
+from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store, turn
 from priorly.runtime.notes import listed
 from priorly.summaries.moments import Moments
 from priorly.summaries.sizes import Sizes
@@ -17,7 +18,7 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.values import Name
 
-TILE = 64
+TILE = 2 * LANES
 
 
 @dataclass(frozen=True)
@@ -35,31 +36,37 @@ class Gaussian(Family):
         return Bells(self, summary, tally)
 
 
-@kernel(lambda values, curves, out: values.size * out.shape[2])
+@helper
+def _log_bell(values: Lanes, mean: float, scale: float, peak: float) -> Lanes:
+    z = (values - mean) * scale
+    return if_known(z, peak - z * z)
+
+
+@kernel(lambda values, curves, out: (len(values) + TILE) * curves.size)
 def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
     """`out` is rows x terms x classes, with one term in all or one for each column.
 
     A tile of rows is turned on its side, so that the arithmetic runs along rows whatever the table's shape.
     """
-    n_rows, width = values.shape
-    separate = out.shape[1] == width
-    tile, sums = np.empty((width, min(n_rows, TILE))), np.zeros(TILE)
+    (n_rows, width), (n_terms, n_classes) = values.shape, out.shape[1:]
+    tile, sums = np.zeros((width, TILE)), np.empty(TILE)
     for start in range(0, n_rows, TILE):
-        rows, results = values[start : start + TILE], out[start : start + TILE]
-        for column in range(width):
-            for row in range(len(rows)):
-                tile[column, row] = rows[row, column]
-        for k in range(out.shape[2]):
-            for column in range(width):
-                mean, scale, peak = curves[0, k, column], curves[1, k, column], curves[2, k, column]
-                for row in range(len(rows)):
-                    z = (tile[column, row] - mean) * scale
-                    sums[row] += peak - z * z if z == z else 0.0
-                if separate or column == width - 1:
-                    term = np.uint64(column if separate else 0)
-                    for row in range(len(rows)):
-                        results[row, term, k] += sums[row]
-                        sums[row] = 0.0
+        size = min(TILE, n_rows - start)
+        for row in range(0, size, LANES):
+            for column in range(0, width, LANES):
+                turn(values, (start + row, column), size - row, width - column, tile, (column, row))
+        for term in range(n_terms):
+            for k in range(n_classes):
+                a = b = spread(0.0)
+                for at in range(term, width - n_terms + term + 1):
+                    column = np.uint64(at)
+                    mean, scale, peak = curves[0, k, column], curves[1, k, column], curves[2, k, column]
+                    a = a + _log_bell(load(tile, (column, 0)), mean, scale, peak)
+                    b = b + _log_bell(load(tile, (column, LANES)), mean, scale, peak)
+                store(sums, (0,), a)
+                store(sums, (LANES,), b)
+                for row in range(size):
+                    out[np.uint64(start + row), term, k] += sums[row]
 
 
 def spreads(moments: Moments, sizes: Sizes, unbiased: bool, added: float = 0.0) -> tuple[Floats, Floats, Array]:
@@ -92,8 +99,8 @@ class Bells(Likelihood):
             names = [self.schema.names[column] for column in self.columns[borrowed.any(axis=0)]]
             self.notes.append(f"A class has no spread in {listed(names)}, so it borrows a little from the others.")
 
-        spread = np.where(self.variance > 0, self.variance, 0.5 / math.pi)  # a constant gets a density of 1
-        curves = np.array([self.mean, (self.variance > 0) / np.sqrt(2 * spread), -0.5 * np.log(2 * math.pi * spread)])
+        twice = np.where(self.variance > 0, 2 * self.variance, 1 / math.pi)  # a constant gets a density of 1
+        curves = np.array([self.mean, (self.variance > 0) / np.sqrt(twice), -0.5 * np.log(math.pi * twice)])
         # A curve that all classes share is no evidence, and far from it would drown the evidence in rounding.
         is_shared = (curves == curves[:, :1]).all(axis=(0, 1))
         self._all_curves, self._curves, self._shared_curves = curves, curves * ~is_shared, curves[:, :1] * is_shared

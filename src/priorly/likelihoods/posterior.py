@@ -1,16 +1,24 @@
-"""The last step of Bayes' rule: from log(prior x likelihood) to probabilities, in place."""
+"""The last step of Bayes' rule: from log(prior x likelihood) to probabilities."""
+
+import math
 
 import numpy as np
 
 from priorly.runtime.arrays import Floats
-from priorly.runtime.kernels import kernel
+from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.lanes import LANES, Lanes, bits_at_most, lesser, load, power_of_two, spread, store, turn
 
 UNDERFLOW = -708.0  # exp of less is subnormal, which is slow and raises a floating-point flag
+TILE = 64
+ROUNDING = 1.5 * 2.0**52  # adding this and taking it away leaves a whole number
+LOG_2 = math.log(2)
+LOG_2_HEAD, LOG_2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # a whole multiple of the head is exact
+SERIES = tuple(1 / math.factorial(power) for power in range(14))
 
 
 @kernel()
-def measure_from_best(scores: Floats, log_prior: Floats, floor: float) -> None:
-    """Subtract each row's best score; what falls below `floor` becomes -inf. A row no class allows gets the prior."""
+def measure_from_best(scores: Floats, log_prior: Floats) -> None:
+    """Subtract each row's best score. A row no class allows gets the prior."""
     for row in range(scores.shape[0]):
         best = -np.inf
         for k in range(scores.shape[1]):
@@ -22,24 +30,60 @@ def measure_from_best(scores: Floats, log_prior: Floats, floor: float) -> None:
                 best = max(best, log_prior[k])
         for k in range(scores.shape[1]):
             behind = scores[row, k] - best
-            scores[row, k] = behind if behind > floor else -np.inf
+            scores[row, k] = behind if behind > -np.inf else -np.inf
 
 
-@kernel()
-def _divide_by_sums(weights: Floats) -> None:
-    for row in range(weights.shape[0]):
-        total = 0.0
-        for k in range(weights.shape[1]):
-            total += weights[row, k]
-        for k in range(weights.shape[1]):
-            weights[row, k] /= total
+@helper
+def _exp(x: Lanes) -> Lanes:
+    """For x <= 0, to within a unit or two in the last place: a power of two times a short series."""
+    x = 0.0 - lesser(0.0 - x, spread(1023 * LOG_2))  # where the power is 0; a NaN goes there too
+    doublings = (x * (1 / LOG_2) + ROUNDING) - ROUNDING
+    rest = (x - doublings * LOG_2_HEAD) - doublings * LOG_2_TAIL
+    even = odd = spread(0.0)
+    for power in range(len(SERIES) - 2, 0, -2):
+        even, odd = (even + SERIES[power]) * (rest * rest), (odd + SERIES[power + 1]) * (rest * rest)
+    return (1.0 + (rest + (even + odd * rest))) * power_of_two(doublings)
+
+
+@kernel(lambda scores, *_: 20 * (scores.size + LANES * scores.shape[1]))
+def _softmax(scores: Floats, out: Floats) -> bool:
+    """A tile of rows is turned on its side, so that lanes are rows. Returns whether each had a finite best score."""
+    n_rows, n_classes = scores.shape
+    tile, is_sound = np.zeros((n_classes, TILE)), True
+    for start in range(0, n_rows, TILE):
+        size = min(TILE, n_rows - start)
+        for row in range(0, size, LANES):
+            for k in range(0, n_classes, LANES):
+                turn(scores, (start + row, k), size - row, n_classes - k, tile, (k, row))
+        for row in range(0, size, LANES):
+            shortfall, sums = spread(np.inf), spread(0.0)
+            for k in range(n_classes):
+                shortfall = lesser(0.0 - load(tile, (k, row)), shortfall)
+            is_sound &= bits_at_most(shortfall * 0.0, 0.0) == 2**LANES - 1
+            for k in range(n_classes):
+                weights = _exp(load(tile, (k, row)) + shortfall)
+                store(tile, (k, row), weights)
+                sums = sums + weights
+            for k in range(n_classes):
+                store(tile, (k, row), load(tile, (k, row)) / sums)
+        for row in range(0, size, LANES):
+            for k in range(0, n_classes, LANES):
+                turn(tile, (k, row), n_classes - k, size - row, out, (start + row, k))
+    return is_sound
+
+
+def probabilities_of(scores: Floats, log_prior: Floats, out: Floats) -> Floats:
+    """Fill `out`. The scores may be changed."""
+    if not _softmax(scores, out):
+        measure_from_best(scores, log_prior)
+        _softmax(scores, out)
+    return out
 
 
 def to_probabilities(scores: Floats, log_prior: Floats) -> None:
-    measure_from_best(scores, log_prior, UNDERFLOW)
-    _divide_by_sums(np.exp(scores, scores))
+    scores[:] = probabilities_of(np.ascontiguousarray(scores), log_prior, np.empty(scores.shape))
 
 
 def to_log_probabilities(scores: Floats, log_prior: Floats) -> None:
-    measure_from_best(scores, log_prior, -np.inf)
+    measure_from_best(scores, log_prior)
     scores -= np.log(np.exp(np.maximum(scores, UNDERFLOW)) @ np.ones(scores.shape[1]))[:, None]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from priorly.engines.local import for_each_block, row_size
-from priorly.likelihoods.posterior import measure_from_best, to_log_probabilities, to_probabilities
+from priorly.likelihoods.posterior import measure_from_best, probabilities_of, to_log_probabilities
 from priorly.models.decisions import UNDECIDED, Rule
 from priorly.models.priors import read_priors
 from priorly.models.recipe import Recipe
@@ -73,17 +73,21 @@ class Model:
             likelihood.score(block, out)
 
     def probabilities(self, X: Any, priors: Any = None, n_jobs: int | None = None) -> Floats:
-        return self._scores(X, priors, to_probabilities, n_jobs)
+        base = self.base(priors)
+
+        def fill(block: Block, out: Floats) -> None:
+            scores = np.empty(out.shape)
+            self.score(block, base, scores)
+            probabilities_of(scores, base, out)
+
+        return self.by_rows(X, base.shape, fill, n_jobs)
 
     def log_probabilities(self, X: Any, priors: Any = None, n_jobs: int | None = None) -> Floats:
-        return self._scores(X, priors, to_log_probabilities, n_jobs)
-
-    def _scores(self, X: Any, priors: Any, finish: Callable[[Floats, Floats], None], n_jobs: int | None) -> Floats:
         base = self.base(priors)
 
         def fill(block: Block, out: Floats) -> None:
             self.score(block, base, out)
-            finish(out, base)
+            to_log_probabilities(out, base)
 
         return self.by_rows(X, base.shape, fill, n_jobs)
 
@@ -112,7 +116,7 @@ class Model:
             scores = np.empty((block.size, len(base)))
             self.score(block, base, scores)
             if rule.is_likeliest:
-                measure_from_best(scores, base, -np.inf)
+                measure_from_best(scores, base)
             else:
                 to_log_probabilities(scores, base)
             outcomes.take(rule.decide(scores), out=out, mode="wrap")

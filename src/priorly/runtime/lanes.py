@@ -1,6 +1,6 @@
 """Eight numbers at a time, for kernels whose loops are too short or too branchy for the compiler to vectorise.
 
-Lanes can be added, subtracted and multiplied, with each other or with a number. Here they are small arrays, which is
+Lanes can be combined by + - * /, with each other or with a number. Here they are small arrays, which is
 what an interpreted kernel uses; `registers.py` tells Numba to keep them in vector registers. Both give the same bits.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 from priorly.runtime.arrays import Array, Floats
 
 LANES = 8
+EXPONENT_IN_LOW_BITS = 2.0**52 + 1023
 Lanes = Floats
 Place = tuple[int, ...]
 
@@ -43,6 +44,12 @@ def store(array: Floats, place: Place, lanes: Lanes, count: int = LANES) -> None
     array[place[:-1]][place[-1] : place[-1] + min(count, LANES)] = lanes[:count]
 
 
+def turn(source: Floats, place: Place, rows: int, columns: int, target: Floats, to: Place) -> None:
+    """Copy a square of up to LANES rows and columns, on its side. The source's rows may lie any distance apart."""
+    square = source[place[0] : place[0] + min(rows, LANES), place[1] : place[1] + min(columns, LANES)].T
+    target[to[:-2]][to[-2] : to[-2] + len(square), to[-1] : to[-1] + square.shape[1]] = square
+
+
 def prefetch(array: Array, place: Place) -> None:
     """Say that this place will be read soon. It may lie outside the array."""
 
@@ -62,6 +69,11 @@ def total(lanes: Lanes) -> float:
     while len(lanes) > 1:
         lanes = lanes[: len(lanes) // 2] + lanes[len(lanes) // 2 :]
     return lanes[0]
+
+
+def power_of_two(lanes: Lanes) -> Lanes:
+    """Of whole numbers from -1022 to 1023. At -1023 it is 0."""
+    return ((lanes + EXPONENT_IN_LOW_BITS).view(np.int64) << 52).view(np.float64)
 
 
 def bits_at_most(lanes: Lanes, limit: float) -> int:

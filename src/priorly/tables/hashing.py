@@ -32,39 +32,39 @@ def _slot_of(slots: Ints, key: np.int64, column: int) -> np.uint64:
 
 
 @kernel(lambda keys, *_: 4 * keys.size)
-def _number_keys(keys: Ints, slots: Ints, shortcuts: Ints, codes: Ints, first: Ints) -> int:
-    """Number the keys in order of appearance. Returns how many there are, or -1 if `first` has no room."""
+def _number_keys(keys: Ints, room: int, slots: Ints, shortcuts: Ints, codes: Ints, first: Ints) -> int:
+    """Number the keys in order of appearance. Returns how many there are, or -1 if more than `room` need a slot."""
     count = 0
     for row in range(keys.shape[0]):
         for column in range(keys.shape[1]):
             key = keys[row, column]
-            is_small = 0 <= key < shortcuts.shape[1]
-            code = shortcuts[column, np.uint64(key)] if is_small else EMPTY
-            if code == EMPTY:
+            if 0 <= key < shortcuts.shape[1]:
+                code = shortcuts[column, np.uint64(key)]
+                if code == EMPTY:
+                    shortcuts[column, key] = count
+            else:
                 slot = _slot_of(slots, key, column)
-                if slots[slot, COLUMN] == EMPTY:
-                    if count == len(first):
-                        return -1
-                    slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE] = key, column, count
-                    first[count] = row * keys.shape[1] + column
-                    count += 1
                 code = slots[slot, CODE]
-                if is_small:
-                    shortcuts[column, key] = code
+                if code == EMPTY:
+                    if not room:
+                        return -1
+                    slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE], room = key, column, count, room - 1
+            if code == EMPTY:
+                first[count], code, count = row * keys.shape[1] + column, count, count + 1
             codes[row, column] = code
     return count
 
 
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
     """A code for each cell of a matrix, equal within a column for equal keys, and each code's first flat position."""
-    codes = np.empty(keys.shape, np.int32)
-    room = min(keys.size, 64 * keys.shape[1])
+    codes, room = np.empty(keys.shape, np.int32), min(keys.size, 64)
     while True:
-        first = np.empty(room, np.int64)
-        count = _number_keys(keys, _empty_slots(room), _shortcuts(*keys.shape, EMPTY), codes, first)
+        shortcuts = _shortcuts(*keys.shape, EMPTY)
+        first = np.empty(room + shortcuts.size, np.int64)
+        count = _number_keys(keys, room, _empty_slots(room), shortcuts, codes, first)
         if count >= 0:
             return codes, first[:count]
-        room = min(keys.size, 16 * room)
+        room = min(keys.size, 16 * max(room, keys.shape[1]))
 
 
 @kernel()
@@ -92,12 +92,12 @@ class KeyIndex:
         keys, codes = (np.concatenate(part, dtype=np.int64) for part in zip(*keys_and_codes, strict=True))
         columns = np.repeat(np.arange(len(keys_and_codes)), [len(own) for own, _ in keys_and_codes])
         self.has_negative_codes = bool((codes < 0).any())
-        self._slots = _empty_slots(len(keys))
-        self._slots[:, CODE] = 0
-        _place(columns, keys, codes, self._slots)
         self._shortcuts = _shortcuts(len(keys), len(keys_and_codes), 0)
         small = (keys >= 0) & (keys < self._shortcuts.shape[1])
         self._shortcuts[columns[small], keys[small]] = codes[small]
+        self._slots = _empty_slots(int((~small).sum()))
+        self._slots[:, CODE] = 0
+        _place(columns[~small], keys[~small], codes[~small], self._slots)
 
     def codes(self, keys: Ints) -> Ints:
         codes = np.empty(keys.shape, np.int32)

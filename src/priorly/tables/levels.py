@@ -4,14 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from itertools import count, pairwise
+from typing import Any, cast
 
 import numpy as np
 
 from priorly.runtime.arrays import Flags, Ints
 from priorly.runtime.threads import in_order, spans
 from priorly.tables.columns import Words, as_keys
-from priorly.tables.hashing import KeyIndex, factorize
+from priorly.tables.hashing import KeyIndex, factorize, factorize_rows
 from priorly.tables.schema import Schema
 from priorly.tables.table import BLOCK_CELLS, Table
 from priorly.tables.values import Name, Value, positions, sorted_values
@@ -32,10 +34,11 @@ def find_levels(table: Table, columns: Ints, counted: Flags | None, n_jobs: int 
 
     found = in_order(distinct, spans(table.n_rows, BLOCK_CELLS // len(columns)), n_jobs)
     owners, keys = map(np.concatenate, zip(*found, strict=True))
-    by_column = np.split(keys[np.argsort(owners)], np.bincount(owners, minlength=len(columns)).cumsum()[:-1])
+    once = factorize_rows(np.column_stack([owners, keys]))[1]
+    keys, ends = keys[once][np.argsort(owners[once])], np.bincount(owners[once], minlength=len(columns)).cumsum()
     return {
-        column: checked_levels(_values(np.unique(own), table.key_type(column)), table.name(column))
-        for column, own in zip(columns.tolist(), by_column, strict=True)
+        column: checked_levels(_values(keys[start:end], table.key_type(column)), table.name(column))
+        for column, (start, end) in zip(columns.tolist(), pairwise([0, *ends.tolist()]), strict=True)
     }
 
 
@@ -68,7 +71,8 @@ def level_index(table: Table, schema: Schema) -> KeyIndex:
     shared_type = table.shared_type()
     if shared_type in schema.indexes:
         return schema.indexes[shared_type]
-    index = KeyIndex([_keys_and_codes(table.key_type(column), levels) for column, levels in schema.levels.items()])
+    with np.errstate(over="ignore"):
+        index = KeyIndex([_keys_and_codes(table.key_type(column), levels) for column, levels in schema.levels.items()])
     if shared_type is not None:
         schema.indexes[shared_type] = index
     return index
@@ -84,14 +88,20 @@ def _keys_and_codes(key_type: np.dtype[Any] | Words, levels: Sequence[Value]) ->
     if key_type.kind == "f":
         numbers |= {math.inf: INFINITE, -math.inf: INFINITE}
     else:
-        limits = np.iinfo(key_type)
-        numbers = {int(n): code for n, code in numbers.items() if limits.min <= n <= limits.max and n == int(n)}
-    with np.errstate(over="ignore"):
-        return as_keys(np.array(list(numbers), key_type)), np.array(list(numbers.values()), np.int64)
+        low, high = _limits(key_type)
+        numbers = {int(n): code for n, code in numbers.items() if low <= n <= high and n == int(n)}
+    return as_keys(np.array(list(numbers), key_type)), np.array(list(numbers.values()), np.int64)
+
+
+@cache
+def _limits(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
 def _as_numbers(levels: Sequence[Value]) -> dict[float, int]:
     """The code of each number. A level read from a file as '7' matches 7, unless another, such as '07', would too."""
+    if not any(isinstance(level, str) for level in levels):
+        return dict(zip(cast(Sequence[float], levels), count(1)))
     parsed: list[tuple[float, int]] = []
     for code, level in enumerate(levels, 1):
         if isinstance(level, str):

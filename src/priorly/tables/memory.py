@@ -9,10 +9,9 @@ import numpy as np
 
 from priorly.runtime.notes import listed
 from priorly.tables.columns import library_of
-from priorly.tables.table import Dense, Frame, Sparse, Table
+from priorly.tables.table import WIDE, Dense, Frame, Sparse, Table
 from priorly.tables.values import Name
 
-# Below this, asking a frame for one matrix beats asking for each column, and the copy is small.
 SHORT_FRAME = 4096
 
 
@@ -59,19 +58,24 @@ def _from_pandas(frame: Any) -> Table:
     names, dtypes = _names(frame.columns.tolist()), set(frame.dtypes.tolist())
     if dtypes and all(str(dtype).startswith("Sparse") and dtype.fill_value == 0 for dtype in dtypes):
         return Sparse(frame.sparse.to_coo().tocsr(), names)
-    if (
-        len(frame) < SHORT_FRAME
-        and len(dtypes) == 1
-        and all(isinstance(d, np.dtype) and d.kind in "fiu" for d in dtypes)
-    ):
+    if _is_one_matrix(frame, len(dtypes)) and all(isinstance(d, np.dtype) and d.kind in "fiu" for d in dtypes):
         return Dense(frame.to_numpy(), names)
     return Frame([series for _, series in frame.items()], names, len(frame))
 
 
 def _from_polars(frame: Any) -> Table:
-    if frame.height < SHORT_FRAME and len(set(frame.dtypes)) == 1 and frame.dtypes[0].is_float():
-        return Dense(frame.to_numpy(), frame.columns)
+    dtypes = frame.dtypes
+    if _is_one_matrix(frame, len(set(map(type, dtypes)))) and (dtypes[0].is_float() or dtypes[0].is_integer()):
+        cells = None if str(dtypes[0]).endswith("128") else frame.to_numpy()
+        # Gaps turn whole numbers into floats, which can tell them apart only so far.
+        if cells is not None and (dtypes[0].is_float() or cells.dtype.kind != "f"):
+            return Dense(cells, frame.columns)
     return Frame(frame.get_columns(), frame.columns, frame.height)
+
+
+def _is_one_matrix(frame: Any, n_types: int) -> bool:
+    """Whether asking for one matrix beats asking for each column."""
+    return n_types == 1 and (frame.shape[0] < SHORT_FRAME or frame.shape[1] > WIDE)
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Table:

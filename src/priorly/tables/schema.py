@@ -49,6 +49,12 @@ class Schema:
     def categories(self) -> Ints:
         return np.flatnonzero(self.is_category)
 
+    @cached_property
+    def _slots(self) -> Ints:
+        slots = np.zeros(len(self.names), np.int64)
+        slots[self.categories] = [len(self.levels[column]) + 1 for column in self.categories.tolist()]
+        return slots
+
     def split(self, columns: Ints) -> tuple[Ints, Ints]:
         """The numbers and the categories among these columns."""
         flags = self.is_category[columns]
@@ -56,7 +62,9 @@ class Schema:
 
     def offsets(self, categories: Ints) -> Ints:
         """Lay the codes of several categories end to end, as slots: where each column starts, and then the total."""
-        return np.cumsum([0, *(len(self.levels[column]) + 1 for column in categories.tolist())])
+        offsets = np.zeros(len(categories) + 1, np.int64)
+        self._slots[categories].cumsum(out=offsets[1:])
+        return offsets
 
     def select(self, columns: Ints) -> "Schema":
         kept = columns.tolist()

@@ -1,19 +1,23 @@
 """Rows in memory: a dense matrix, a sparse matrix, or a frame of separate columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, turn
 from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words
 from priorly.tables.values import Name, Value
 
 BLOCK_CELLS = 1 << 19  # 4 MB of numbers: within the cache, yet long beside the Python around it
 ROWS_WORTH_THREADS = 20_000
+RUN = 512  # rows read from each column at a time, so that reading ahead pays
+WIDE = 128  # with more columns, a block's piece of each is too short to be worth a call
 MOST_NUMBERS_AMONG_WORDS = 20
 
 
@@ -51,14 +55,11 @@ class Table(ABC):
 
     def keys(self, columns: Ints, rows: slice) -> Ints:
         """Integers that are equal, within a column, for equal cells."""
-        return as_keys(self.stored(columns, rows))
+        return as_keys(in_row_order(self.stored(columns, rows)))
 
     def numbers(self, columns: Ints, rows: slice) -> Floats:
         """Some cells as float64 in row order, the one form that kernels take."""
-        cells = self.stored(columns, rows)
-        if cells.strides[0] < cells.strides[1] and cells.dtype == np.float64 and not cells.flags.c_contiguous:
-            return _in_row_order(cells)
-        return np.ascontiguousarray(cells, np.float64)
+        return in_row_order(self.stored(columns, rows).astype(np.float64, copy=False))
 
     def holds_categories(self, skip: Container[int] = ()) -> Flags:
         """Which columns are categories unless the user says otherwise."""
@@ -72,16 +73,19 @@ class Table(ABC):
 
 
 @kernel()
-def _transpose(source: Array, target: Array) -> None:
-    for start in range(0, source.shape[0], 8):  # eight rows fill a cache line of each column
-        for column in range(source.shape[1]):
-            for row in range(start, min(start + 8, source.shape[0])):
-                target[np.uint64(row), column] = source[np.uint64(row), column]
+def _transpose(columns: Floats, rows: Floats) -> None:
+    width, length = columns.shape
+    for run in range(0, length, RUN):
+        for column in range(0, width, LANES):
+            for row in range(run, min(run + RUN, length), LANES):
+                turn(columns, (column, row), width - column, length - row, rows, (row, column))
 
 
-def _in_row_order(cells: Array) -> Array:
+def in_row_order(cells: Array) -> Array:
+    if cells.flags.c_contiguous or cells.strides[0] != 8 or cells.itemsize != 8:
+        return np.ascontiguousarray(cells)
     ordered = np.empty(cells.shape, cells.dtype)
-    _transpose(cells, ordered)
+    _transpose(cells.T.view(np.float64), ordered.view(np.float64))  # only bits are moved, whatever they stand for
     return ordered
 
 
@@ -138,6 +142,8 @@ class Frame(Table):
         self.n_rows, self.n_columns = n_rows, len(columns)
         self._is_read = [False] * self.n_columns
         self._word_numbers: dict[int, Floats] = {}
+        self._stacks: dict[tuple[type, bytes], Array] = {}
+        self._stacking = Lock()
 
     def select(self, columns: Sequence[int]) -> Table:
         names = self.names and [self.names[position] for position in columns]
@@ -164,18 +170,32 @@ class Frame(Table):
             list(in_order(self.column, [at for at, is_read in enumerate(self._is_read) if not is_read], n_jobs))
 
     def stored(self, columns: Ints, rows: slice) -> Array:
-        cells = np.empty((len(columns), rows.stop - rows.start))
-        for target, position in zip(cells, columns.tolist(), strict=True):
-            column = self._plain(position)
-            target[:] = self._numbers_of(position)[column.codes[rows]] if isinstance(column, Words) else column[rows]
-        return cells.T
+        return self._side_by_side(self._numbers_in, np.float64, columns, rows)
 
     def keys(self, columns: Ints, rows: slice) -> Ints:
-        keys = np.empty((len(columns), rows.stop - rows.start), np.int64)
-        for target, position in zip(keys, columns.tolist(), strict=True):
-            column = self._plain(position)
-            target[:] = column.codes[rows] if isinstance(column, Words) else as_keys(column[rows])
-        return _in_row_order(keys.T)
+        return in_row_order(self._side_by_side(self._keys_in, np.int64, columns, rows))
+
+    def _numbers_in(self, position: int, rows: slice) -> Array:
+        column = self._plain(position)
+        return self._numbers_of(position)[column.codes[rows]] if isinstance(column, Words) else column[rows]
+
+    def _keys_in(self, position: int, rows: slice) -> Ints:
+        column = self._plain(position)
+        return column.codes[rows] if isinstance(column, Words) else as_keys(column[rows])
+
+    def _side_by_side(self, read: Callable[[int, slice], Array], dtype: type, columns: Ints, rows: slice) -> Array:
+        def stacked(rows: slice) -> Array:
+            cells = np.empty((len(columns), rows.stop - rows.start), dtype)
+            for target, position in zip(cells, columns.tolist(), strict=True):
+                target[:] = read(position, rows)
+            return cells.T
+
+        if len(columns) <= WIDE:
+            return stacked(rows)
+        with self._stacking:
+            if (key := (dtype, columns.tobytes())) not in self._stacks:
+                self._stacks[key] = stacked(slice(0, self.n_rows))
+        return self._stacks[key][rows]
 
     def key_type(self, position: int) -> np.dtype[Any] | Words:
         column = self._plain(position)
