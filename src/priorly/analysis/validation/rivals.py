@@ -38,23 +38,29 @@ class Foreign:
         return Kinds(takes_text=True)
 
     def held_out(self, folds: Folds) -> Iterator[Scored]:
-        require_probabilities(self.estimator)
-        survey, raw = folds.survey, None if self.is_prepared else as_given(folds.survey)
-        assert survey.whole is not None
-        if raw is not None:
-            from sklearn.utils import _safe_indexing
+        from sklearn.utils import _safe_indexing
 
+        require_probabilities(self.estimator)
+        if self.is_prepared or (raw := as_given(folds.survey)) is None:
+            return iter(self._on_features(folds))
+        try:
+            return iter(
+                self._run(folds, lambda train, _, test: (_safe_indexing(raw, train), _safe_indexing(raw, test)))
+            )
+        except (ValueError, TypeError):
             with suppress(ValueError, TypeError):
-                return iter(
-                    self._run(folds, lambda train, _, test: (_safe_indexing(raw, train), _safe_indexing(raw, test)))
-                )
+                return iter(self._on_features(folds))
+            raise  # what it says of the user's own table is the more helpful
+
+    def _on_features(self, folds: Folds) -> list[Scored]:
         from sklearn.utils import get_tags
 
-        kinds = column_kinds(survey.whole, self.kinds(), None)
-        parts = self._run(folds, Features(survey.whole.table, kinds, get_tags(self.estimator).input_tags.sparse).of)
+        whole, takes_sparse = folds.survey.whole, get_tags(self.estimator).input_tags.sparse
+        assert whole is not None
+        parts = self._run(folds, Features(whole.table, column_kinds(whole, self.kinds(), None), takes_sparse).of)
         if not self.is_prepared:
             note(f"{self.title} was given the columns as numbers: scaled, one-hot encoded and with gaps filled.")
-        return iter(parts)
+        return parts
 
     def _run(self, folds: Folds, matrices: Matrices) -> list[Scored]:
         from sklearn.base import clone

@@ -125,17 +125,18 @@ def _from_splitter(survey: Survey, splitter: Any, groups: Ints | None) -> Folds:
     if hasattr(splitter, "split"):
         X = survey.data.X if isinstance(getattr(survey.data.X, "shape", [None])[0], int) else np.empty((n_rows, 0))
         pairs, name = splitter.split(X, survey.whole.labels[:], groups), type(splitter).__name__
-    splits, times_tested = [], np.zeros(n_rows, np.int64)
+    splits = []
     for pair in pairs:
-        train, test = _positions(pair, n_rows)
-        trained, tested = np.bincount(train, minlength=n_rows), np.bincount(test, minlength=n_rows)
-        if trained[test].any():
-            raise ValueError(f"A split trains on row {test[trained[test].argmax()]}, which it also tests.")
-        times_tested += tested
+        (train, test), is_used = _positions(pair, n_rows), np.zeros(n_rows, bool)
+        is_used[train] = True
+        if (is_both := is_used[test]).any():
+            raise ValueError(f"A split trains on row {test[is_both.argmax()]}, which it also tests.")
+        is_used[test] = True
         if len(test):
-            splits.append(Split(test, None if (trained + tested == 1).all() else train))
+            splits.append(Split(test, None if len(train) + len(test) == n_rows and is_used.all() else train))
     if not splits:
         raise ValueError("The splitter tests no row. If it is a generator that was used already, make it again.")
+    times_tested = np.bincount(np.concatenate([split.test for split in splits]), minlength=n_rows)
     repeats, is_once = float(times_tested.sum() / np.count_nonzero(times_tested)), bool((times_tested == 1).all())
     method = f"Held out by {name}, in {counted(len(splits), 'split')}."
     method += " A row counts each time that it is tested, but only once in the intervals." * (repeats > 1)

@@ -83,21 +83,19 @@ def coins(family: Bernoulli, own: Coins, tally: Tally) -> ClosedForm:
     rows = np.broadcast_to(own.totals.rows, ones.shape)
     zeros = np.maximum(rows - ones, 0)
 
-    def tables(labels: Ints, removed: Floats) -> tuple[Floats, Floats]:
+    def tables(labels: Ints, removed: Floats) -> Floats:
         """The log-chances of a 0 and of a 1 in each column, for each pair of a class and a weight."""
         among = less(rows[labels], removed[:, None]) + 2 * alphas
-        logs = (log(ratio(less(alike[labels], removed[:, None]) + alphas, among, 0.5)) for alike in (zeros, ones))
-        return next(logs), next(logs)
+        return log(ratio(less([zeros[labels], ones[labels]], removed[:, None]) + alphas, among, 0.5))
 
     def form(block: LabelledBlock) -> tuple[Floats, bool]:
         pair, first = factorize_rows(np.column_stack([block.labels, as_keys(block.weights)]))
         flags, gaps = (None if counts is None else Entries.of(counts) for counts in family.read(block))
         sums = np.zeros((2, block.size))  # of the finite terms, and how many are impossible
         for some in spans(len(first), BLOCK_CELLS // len(alphas)):
-            at_zero, at_one = tables(block.labels[first[some]], block.weights[first[some]])
-            places, is_among = (pair - some.start) % len(at_zero), (some.start <= pair) & (pair < some.stop)
-            for total, part in zip(sums, (lambda logs: np.nan_to_num(logs, neginf=0), np.isinf), strict=True):
-                zero, one = (part(logs).astype(float) for logs in (at_zero, at_one))
+            logs = tables(block.labels[first[some]], block.weights[first[some]])
+            places, is_among = (pair - some.start) % logs.shape[1], (some.start <= pair) & (pair < some.stop)
+            for total, (zero, one) in zip(sums, (np.nan_to_num(logs, neginf=0), np.isinf(logs) * 1.0), strict=True):
                 # As if every cell were 0, and then put right where it is not.
                 total += is_among * zero.sum(axis=1)[places]
                 for entries, change in (flags, one - zero), (gaps, -zero):

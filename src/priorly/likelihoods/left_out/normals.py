@@ -6,6 +6,7 @@ diagonal or pooling mixes scatters in proportions that change. Then each row's c
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -119,15 +120,20 @@ class Fewer:
         self.scatters = np.ascontiguousarray(own.scatter.products[:, columns[:, None], columns])
         self.pooled = self.scatters.sum(axis=0)
         self.is_plain = all(blend == Blend(float(self.is_pooled)) for blend in self.blends)
+        self.fitted = [whitening.covariance[np.ix_(self.kept, self.kept)] for whitening in self.whitenings]
 
-        # With no row taken out, the blends must give the model's own covariances: it may have had to mend them.
-        no_row = np.zeros((len(own.classes), 1)), np.zeros(1), np.zeros((2, len(columns), 1))
-        self.pivots = [self._factorised(k, *no_row)[1] for k in range(len(self.blends))]
-        self.is_faithful = all(
-            np.allclose(pivots[:, 0], np.linalg.cholesky(used).diagonal() ** 2, 1e-7, 1e-13 * used.diagonal())
-            for pivots, whitening in zip(self.pivots, self.whitenings, strict=True)
-            for used in [whitening.covariance[np.ix_(self.kept, self.kept)]]
-        )
+    def is_faithful(self, k: int) -> bool:
+        """Whether, with no row taken out, a blend gives the model's own covariance: it may have had to mend that."""
+        of_own, of_pooled, _ = self._parts(k, np.zeros((len(self.divisors), 1)), np.zeros(1))
+        of_entry, of_variance, of_trace, added = self.blends[k].shrinking(len(self.own.raw_pooled))
+        mixed, deviations = of_own * self.scatters[k] + of_pooled * self.pooled, np.sqrt(self.fitted[k].diagonal())
+        shrunk = of_entry * mixed
+        np.fill_diagonal(shrunk, of_variance * mixed.diagonal() + of_trace * mixed.trace() + added)
+        return bool((np.abs(shrunk - self.fitted[k]) <= 1e-9 * deviations * deviations[:, None]).all())
+
+    @cached_property
+    def pivots(self) -> list[Floats]:
+        return [np.linalg.cholesky(covariance).diagonal()[:, None] ** 2 for covariance in self.fitted]
 
     def scores(self, block: LabelledBlock) -> tuple[Floats, Flags]:
         values, gaps = self.own.read(block)
@@ -169,17 +175,13 @@ class Fewer:
         change = fewer * growth**2 * squares / left + np.log(left) + len(self.kept) * np.log(divisor / fewer)
         return with_own(scores, block, -log_scales - change / 2), left > LEAST_LEFT
 
-    def _factorised(self, k: int, removed: Floats, taken: Floats, vectors: Floats) -> tuple[Floats, Floats]:
-        """`_factorise` for one covariance, given classes x rows of the weight removed."""
+    def _parts(self, k: int, removed: Floats, taken: Floats) -> Floats:
+        """The `parts` of `_factorise` for one covariance, given classes x rows of the weight removed."""
         blend, divisors = self.blends[k], np.maximum(self.divisors[:, None] - removed, 0)
         rows = (self.sizes.weight[k] - removed[k]) / self.sizes.unit[k]
         pooling = blend.pooling + ratio(blend.borrowed_rows, rows + blend.borrowed_rows)
         of_own, of_pooled = ratio(1 - pooling, divisors[k]), ratio(pooling, divisors.sum(axis=0))
-        parts = np.array([of_own, of_pooled, -taken * (of_pooled + of_own * (removed[k] > 0))])
-        squares, pivots = np.empty((len(vectors) - 1, len(taken))), np.empty(vectors.shape[1:])
-        shrinking = blend.shrinking(len(self.own.raw_pooled))
-        _factorise(self.scatters[k], self.pooled, parts, shrinking, vectors, squares, pivots)
-        return squares, pivots
+        return np.array([of_own, of_pooled, -taken * (of_pooled + of_own * (removed[k] > 0))])
 
     def _blended(self, block: LabelledBlock, values: Floats, steps: Floats, growth: Floats) -> tuple[Floats, Flags]:
         removed, taken, means = by_class(block).T.copy(), block.weights * growth, self.own.means[:, self.kept, None]
@@ -197,7 +199,10 @@ class Fewer:
             for k, before in enumerate(self.pivots):
                 classes = slice(k, k + at_once)
                 np.subtract(columns, means[classes], out=vectors[1:])
-                squares, pivots = self._factorised(k, removed[:, rows], taken[rows], vectors)
+                parts = self._parts(k, removed[:, rows], taken[rows])
+                shrinking = self.blends[k].shrinking(len(self.own.raw_pooled))
+                squares, pivots = np.empty((at_once, parts.shape[1])), np.empty(columns.shape)
+                _factorise(self.scatters[k], self.pooled, parts, shrinking, vectors, squares, pivots)
                 pivots /= before
                 squares *= np.where(removed[classes, rows], growth[rows] ** 2, 1)
                 scores[rows, classes] = -0.5 * (squares + np.log(pivots.prod(axis=0)) + np.log(before).sum()).T
@@ -210,9 +215,8 @@ def normals(family: Discriminant, own: Normals, tally: Tally) -> ClosedForm:
         return lambda block: (np.zeros((block.size, block.n_classes)), False)
     if (own.scatter.count < tally.sizes.weight[:, None, None] * (1 - 1e-12)).any():
         return none_at_all  # each pair of columns has rows of its own
-    with np.errstate(all="ignore"):
-        fewer = Fewer(own, tally)
-    if not fewer.is_faithful:
+    fewer = Fewer(own, tally)
+    if not all(map(fewer.is_faithful, range(len(fewer.blends)))):
         return none_at_all
     numbers, categories = tally.schema.split(own.columns)
     moments, offsets = cast(Scatter, tally.summaries[family.name]).moments(), tally.schema.offsets(categories)
