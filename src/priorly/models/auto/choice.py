@@ -1,6 +1,6 @@
 """Trying every part on held-out rows, and keeping those that earn a weight."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,6 @@ from priorly.likelihoods.auto.columns import ColumnTables
 from priorly.likelihoods.auto.design import Design, filled_in
 from priorly.likelihoods.auto.part import FoldedPart, Part
 from priorly.likelihoods.auto.phrases import WORDS, Phrases
-from priorly.likelihoods.auto.trees import Trees
 from priorly.models.auto import candidates
 from priorly.models.auto.clustering import mixture_trials
 from priorly.models.auto.folding import as_rows, in_folds, most_judged
@@ -28,9 +27,8 @@ from priorly.runtime.threads import in_order
 MOST_JOINT = 128  # a wider table's features must each pass a test to be modelled together
 CELLS_WORTH_THREADS = 20_000
 MORE_FORESTS = 3  # each grown with emphasis on the rows that are still wrong
-WORTH_MORE_TREES = 0.25  # the first forest's weight
 LEAST_EMPHASIS = 0.02
-LEAST_SAVING = 0.01
+LEAST_SAVING = 0.01  # of the loss, that one round of parts must save for the next to be tried
 CHANCES_FOR_FREE = 30  # rows x features: a textbook's table cannot prove much, and is given the benefit of the doubt
 
 
@@ -69,6 +67,8 @@ class Trial:
             pieces.append(evidence[1:] - evidence[0])
             self.parts.append(part)
             self.ends.append(sum(piece.shape[1] for piece in pieces))
+        if len(pieces) == 1:
+            return 0.0
         self.evidence = np.concatenate(pieces, axis=1)
         self.balance = self.scales.balance(self.evidence, before)
         return 1 - self.balance.loss / before.loss
@@ -91,24 +91,26 @@ def _weighted_parts(
     joint = (survey.usable if len(survey.usable) <= MOST_JOINT else survey.telling)[: MOST_JOINT * dependence]
 
     def trees(emphasis: Floats) -> Iterator[tuple[Part, Array]]:
+        if len(joint) < 2:
+            return
         grown, unseen = grow(cells, emphasis, survey.coding, joint, random, n_jobs)
         if len(grown.nodes) > len(grown.roots):
             yield grown.out_of_bag(sample, unseen)
 
+    def run(tasks: list[Callable[[], tuple[Part, Array]]]) -> list[tuple[Part, Array]]:
+        return list(in_order(lambda task: task(), tasks, n_jobs))
+
     parts: list[FoldedPart] = [candidates.column_tables(survey, cells.n_classes)] if len(survey.usable) else []
     parts += [part for column in cells.block.schema.texts for part in candidates.phrases(cells, column)]
     parts += candidates.linear_forms(survey, joint)
-    tasks = list(mixture_trials(sample, joint, random))
-    tasks += [partial(part.out_of_fold, sample) for part in parts]
-    tried = list(in_order(lambda task: task(), tasks, n_jobs))
-    if len(joint) < 2:
-        trial.add(tried)
-        return _kept(trial, survey)
-    trial.add([*tried, *trees(np.ones(cells.size))])
-    last = trial.weighted_parts()[-1]
-    if pairs := choose_pairs(cells, survey, joint, trial.balance.chances):
-        trial.add([pairs.out_of_fold(sample)])
-    for _ in range(MORE_FORESTS if isinstance(last, Trees) and last.weights.sum() > WORTH_MORE_TREES else 0):
+    trial.add(run([partial(part.out_of_fold, sample) for part in parts]))
+    mixtures = list(mixture_trials(sample, joint, random))
+    # The dearer parts are tried only where the classes have shapes that the additive ones miss.
+    saving = trial.add([*run(mixtures[:1]), *trees(np.ones(cells.size))])
+    pairs = choose_pairs(cells, survey, joint, trial.balance.chances) if len(joint) > 1 else None
+    tasks = mixtures[1:] if saving > LEAST_SAVING else []
+    trial.add(run([*tasks, partial(pairs.out_of_fold, sample)] if pairs else tasks))
+    for _ in range(MORE_FORESTS if saving > LEAST_SAVING else 0):
         if trial.add(trees(_errors(cells, trial.balance.chances) + LEAST_EMPHASIS)) < LEAST_SAVING:
             break
     return _kept(trial, survey)
