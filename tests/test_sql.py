@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from dataclasses import replace
 from functools import cache
 
 import duckdb
@@ -14,6 +15,7 @@ from models import CASES, made_up
 from real import table
 
 import priorly as pr
+from priorly.likelihoods.auto.trees import Trees
 
 EXPRESSIBLE = [name for name in CASES if not name.startswith("radius") and "text" not in name]
 TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
@@ -151,6 +153,16 @@ def test_the_automatic_model(database, classes, dependence):
     new.loc[:5, "p"], new.loc[3:8, "q"], new.loc[7:12, "shop"] = "unseen", None, "unseen"
     new.loc[20:23, "c"], new.loc[30:31, "a"] = [1e-320, 1e300, -1e300, 0], np.nan
     database.check(model, new, new.a.isna() & dependence)
+
+
+def test_two_forests_keep_their_own_nodes(database):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.choice([*"xy"], (200, 3)), columns=[*"abc"])
+    model = pr.AutoBayes().fit(X, (X == "x").sum(axis=1) % 2)
+    product = model._likelihood
+    forest = next(part for part in product.parts if isinstance(part, Trees))
+    product.parts = [forest, replace(forest, weights=forest.weights / -2, sums=[forest.sums[0] + [3, 0]])]
+    database.check(model, X[:20].assign(c="unseen"))
 
 
 @pytest.mark.parametrize("name", ["penguins", "titanic"])

@@ -82,12 +82,12 @@ def as_percents(*axes: Any) -> None:
 
 def legend(ax: Axes, handles: Sequence[Any], names: Iterable[object], **options: Any) -> None:
     """Within the picture if it is short, or else beside it, or under one that is narrow."""
-    texts = [short(name, 30) for name in names][:MOST_CLASSES]
+    texts = [short(name, 28) for name in names][:MOST_CLASSES]
     is_short = len(texts) <= 4 and "loc" in options
     if not is_short and (canvas := _own_figure(ax)) and canvas.get_figwidth() < SIZE[0]:
         columns = min(60 // (6 + max(map(len, texts), default=0)), 5)
         canvas.set_figheight(canvas.get_figheight() + 0.18 * -(-len(texts) // columns))
-        place = {"loc": "outside lower center", "ncols": columns, "frameon": False, "columnspacing": 1}
+        place: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False, "columnspacing": 1}
         for text in canvas.legend(handles[:MOST_CLASSES], texts, fontsize=8, **place).get_texts():
             text.set_parse_math(False)
         return

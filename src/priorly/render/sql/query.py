@@ -45,9 +45,9 @@ class Query:
             by_step.setdefault(self._step_after(self._needs([test])), []).append(test)
         return [equal(self.name(kind, cases((any_of(own), 1), otherwise=0)), 1) for own in by_step.values()]
 
-    def helper(self, name: str, query: Sql, is_recursive: bool = False) -> str:
+    def helper(self, kind: str, query: Sql, is_recursive: bool = False) -> str:
         """Add a query for later steps to join, and return its name. It comes after any step that it reads."""
-        name, read = self.helper_name(name), {table.name for table in query.find_all(exp.Table)}
+        name, read = self.next_helper(kind), {table.name for table in query.find_all(exp.Table)}
         steps = [step for step in range(len(self._named) + 1) if self._step_name(step) in read]
         self._helpers[name] = query, max([0, *steps, *(self._helpers[own][1] for own in read & self._helpers.keys())])
         self._is_recursive |= is_recursive
@@ -82,7 +82,11 @@ class Query:
         self._joins.setdefault(step, []).append(exp.Join(this=exp.table_(helper, alias=alias), on=same, side="LEFT"))
         return [self._add("found", Named(exp.column(column, alias), step, needs)) for column in columns]
 
-    def helper_name(self, name: str) -> str:
+    def next_helper(self, kind: str) -> str:
+        """The name that the next helper will get, for one that reads itself."""
+        return self._prefixed(f"{kind}{len(self._helpers) + 1}")
+
+    def _prefixed(self, name: str) -> str:
         """A name that cannot hide the table's own."""
         return f"{'priorly' if self.table[-1].lower().startswith('bayes') else 'bayes'}_{name}"
 
@@ -137,7 +141,7 @@ class Query:
         return 1 + max((self._named[name].step for name in needs), default=0)
 
     def _step_name(self, step: int) -> str:
-        return self.helper_name(f"step{step}")
+        return self._prefixed(f"step{step}")
 
 
 def _aliased(value: Sql, name: Sql) -> Sql:

@@ -118,7 +118,7 @@ class Forest:
         shifted = exp.paren(exp.BitwiseRightShift(this=_node("mask"), expression=code))
         leads_here = equal(exp.paren(exp.BitwiseAnd(this=shifted, expression=number(1))), 1)
         first = steps(query.distinct("unknowns", keys, has_unknown), NO_PARENT, 1.0, 0)
-        later = steps(query.helper_name("walk"), _walk("node"), reach, cases((UNKNOWN, 0), otherwise=1, of=code))
+        later = steps(query.next_helper("walk"), _walk("node"), reach, cases((UNKNOWN, 0), otherwise=1, of=code))
         walk = query.helper("walk", exp.union(first, later.where(leads_here), distinct=False), is_recursive=True)
         sums = exp.select(*held, *(exp.Sum(this=_walk(own)).as_(own) for own in columns)).group_by(*held)
         return query.joined(keys, query.helper("walked", sums.from_(exp.table_(walk, alias="walk"))), columns)
