@@ -26,6 +26,7 @@ MOST_REFITS = 5_000
 ROWS_IN_A_RUN = 64
 
 
+@serial_blas()
 def leave_one_out(recipe: Recipe, survey: Survey, n_jobs: int | None) -> Floats:
     """rows x classes of log-probabilities. Of a row that stands for several, just one is left out."""
     if not recipe.is_mergeable:
@@ -105,14 +106,13 @@ def _refitted(
     rest = tally_under(replace(examples, weights=weights), kinds, alone, n_jobs)
     outside = each_left_out([tally_under(part, kinds, alone, 1) for part in parts], rest)
     scores = []
-    with serial_blas():
-        for run, part, others in zip(runs, parts, outside, strict=True):
-            for at, row in enumerate(run.tolist()):
-                left = np.array(part.weights)
-                left[at] -= 1.0 if removed.weights is None else removed.weights[row]
-                tally = others.merge(tally_under(replace(part, weights=left), kinds, alone, 1))
-                index = level_index(part.table, tally.schema) if kinds.levels else None
-                scores.append(np.zeros((1, len(tally.classes))))
-                likelihood = alone.family.estimate(tally.summaries[alone.family.name], tally)
-                likelihood.score(Block(part.table, tally.schema, index, slice(at, at + 1)), scores[-1])
+    for run, part, others in zip(runs, parts, outside, strict=True):
+        for at, row in enumerate(run.tolist()):
+            left = np.array(part.weights)
+            left[at] -= 1.0 if removed.weights is None else removed.weights[row]
+            tally = others.merge(tally_under(replace(part, weights=left), kinds, alone, 1))
+            index = level_index(part.table, tally.schema) if kinds.levels else None
+            scores.append(np.zeros((1, len(tally.classes))))
+            likelihood = alone.family.estimate(tally.summaries[alone.family.name], tally)
+            likelihood.score(Block(part.table, tally.schema, index, slice(at, at + 1)), scores[-1])
     return np.concatenate(scores)
