@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 
 from priorly import Note
 from priorly.tables.columns import Text, Words
-from priorly.tables.files import Files, Request, blocks
+from priorly.tables.files import Files, Request, blocks, records
 from priorly.tables.prose import is_free_text
 from priorly.tables.schema import Schema
 
@@ -482,3 +482,63 @@ def test_threads_read_a_long_file_as_pandas_does(save):
 def test_the_public_face_loads_no_polars():
     code = "import sys, priorly.tables.files.writing, priorly.tables.prose; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+ODD_CELLS = [
+    "",
+    " ",
+    "NA",
+    "?",
+    "nan",
+    "007",
+    " 07",
+    "-07",
+    "1e+05",
+    " 2",
+    "3 ",
+    "1,5",
+    "1.234",
+    "1e999",
+    "9" * 17,
+    "many",
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    changes=st.lists(
+        st.tuples(st.integers(0, 39), st.integers(0, 2), st.sampled_from([*ODD_CELLS, "2024-03-05", "true"])),
+        max_size=3,
+    ),
+    empty=st.lists(st.tuples(st.integers(0, 39), st.sampled_from(["", "NA"])), max_size=1),
+    delimiter=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    size=st.sampled_from([60, 10_000]),
+)
+def test_parsing_numbers_at_once_changes_nothing(tmp_path_factory, changes, empty, delimiter, quoting, size):
+    def outcome(reader):
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always")
+            try:
+                return reader(path), [str(note.message) for note in notes]
+            except ValueError as error:
+                return str(error)
+
+    rows = [[at % 7, at / 4, at % 2] for at in range(40)]
+    for row, at, cell in changes:
+        rows[row][at] = cell
+    for row, cell in empty:
+        rows[row] = [cell] * 3
+    path = tmp_path_factory.getbasetemp() / "plain.csv"
+    path.write_text(as_text([["n", "x", "y"], *rows], delimiter=delimiter, quoting=quoting))
+    readers = read, lambda files: score(files, Schema(["n", "x"], {}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_BYTES", size)
+        parsed = [outcome(reader) for reader in readers]
+        patch.setattr(records.Records, "_likely_numbers", lambda *_: [])
+        assert parsed == [outcome(reader) for reader in readers]
+
+
+def test_a_row_of_numbers_is_no_repeat_of_the_header(save):
+    assert score(save("0,1\n5,5\n0,1\n"), Schema(["0", "1"], {})) == {"0": [5, 0], "1": [5, 1]}
+    assert read(save("y,2023,2024\na,1,2\ny,2023,2024\nb,3,4\n")) == {"2023": [1, 3], "2024": [2, 4], "y": ["a", "b"]}

@@ -1,6 +1,6 @@
 """What every format is turned into: a header, and blocks of cells that know where they came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -51,9 +51,22 @@ class Block:
     lines: pl.Series
     origin: Origin
     done: float = 1.0  # the share of the file read so far
+    text: Callable[[], "Block"] | None = None  # where some text was parsed as numbers: these rows or more, unparsed
+    labelled: pl.Series | None = None  # the rows that have a say in what a column is, or None for all
+
+    def heard(self, column: pl.Series) -> pl.Series:
+        """One of the columns, with gaps in the rows that have no say."""
+        return column if self.labelled is None else column.zip_with(self.labelled, column.clear(1))
+
+    def written(self, column: pl.Series) -> pl.Series:
+        """One of the columns as the file has it. This is slow for one that was parsed."""
+        if self.text is None or column.dtype == pl.String:
+            return column
+        whole = self.text()
+        return self.heard(whole.cells[column.name].gather(whole.lines.search_sorted(self.lines)))
 
     def cell(self, column: pl.Series, row: int) -> Cell:
-        return Cell(str(column[row]), self.lines[row], self.origin)
+        return Cell(str(self.written(column)[row]), self.lines[row], self.origin)
 
     def first(self, column: pl.Series, flags: pl.Series) -> Cell:
         return self.cell(column, flags.arg_true()[0])
@@ -79,6 +92,7 @@ class Source:
     header_line: int | None
     blocks: Iterator[Block]
     notes: list[str] = field(default_factory=list)
+    may_parse: list[int] = field(default_factory=list)  # set by the reader: columns that may come as numbers
 
 
 def numbered(first: int, count: int) -> pl.Series:
@@ -104,4 +118,4 @@ def may_have_blanks(cells: pl.Series) -> bool:
     """A quick test, which most clean columns pass: no cell is null or starts with a space or a mark of that sort."""
     if cells.has_nulls() or cells.dtype != pl.String:
         return cells.has_nulls()
-    return ((cells < "!") | (cells > "\x7f")).any()
+    return not cells.is_empty() and (str(cells.min()) < "!" or str(cells.max()) > "\x7f")

@@ -1,6 +1,7 @@
 """A sample of a column's distinct values that is bounded in size and does not depend on the order of the rows."""
 
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -22,16 +23,24 @@ class Census:
 
     def add(self, cells: pl.Series, distinct: Distinct | None = None) -> None:
         """Count a block's cells. `distinct` saves finding their values again."""
-        self._filled += int((cells != "").sum()) if cells.dtype == pl.String else cells.count()
-        if distinct is None:
-            distinct = Distinct.of(cells.filter(cells.hash().to_numpy() <= self._highest))
-        hashes = distinct.values.hash().to_numpy()
-        while np.count_nonzero(sampled := hashes <= self._highest) > SAMPLE_SIZE:
-            self._thin()
-        keys = zip(hashes[sampled].tolist(), distinct.values.filter(sampled).cast(pl.String).to_list(), strict=True)
-        self._counts.update(dict(zip(keys, distinct.counts[sampled].tolist(), strict=True)))
+        if distinct is None or len(distinct.counts) > SAMPLE_SIZE:
+            self._filled += int((cells != "").sum()) if cells.dtype == pl.String else cells.count()
+            distinct = Distinct.of(self._sampled(cells))
+        else:
+            self._filled += sum(compress(distinct.counts.tolist(), distinct.texts))
+        for key, text, count in zip(distinct.hashes.tolist(), distinct.texts, distinct.counts.tolist(), strict=True):
+            if key <= self._highest:
+                self._counts[key, text] += count
         while len(self._counts) > SAMPLE_SIZE:
             self._thin()
+
+    def _sampled(self, cells: pl.Series) -> pl.Series:
+        """The cells of the values that belong in the sample, which is first thinned if they alone would overfill it."""
+        hashes = cells.hash()
+        lowest = hashes.filter(hashes.to_numpy() <= self._highest).unique().to_numpy()
+        while np.count_nonzero(lowest <= self._highest) > SAMPLE_SIZE:
+            self._thin()
+        return cells.filter(hashes.to_numpy() <= self._highest)
 
     @property
     def _highest(self) -> int:

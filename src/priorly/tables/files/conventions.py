@@ -5,7 +5,7 @@ not depend on the order of the rows.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -24,12 +24,12 @@ class Unreadable(Exception):
         self.cell = cell
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Readings:
     """One block of a column, under each notation that is still possible."""
 
     plain: Floats  # the cells that need no notation
-    rows: Array = field(default_factory=lambda: np.empty(0, int))  # the others
+    rows: Array | None = None  # the others
     numbers: pl.DataFrame | None = None
     skipped: int = 0  # words taken as gaps
 
@@ -47,10 +47,25 @@ class Conventions:
     def __init__(self, origin: Origin, decimal: str | None, dates: str | None) -> None:
         self.origin = origin
         self.allowed = [*([decimal] if decimal else DECIMAL_MARKS), *([dates] if dates else DATE_ORDERS), FLAG]
+        self._marks = [notation for notation in self.allowed if notation in DECIMAL_MARKS]
         self.possible: dict[Name, list[str]] = {}
         self.doubts: dict[Name, Cell] = {}  # the first cell that the possible notations read differently
+        self._irregular: set[Name] = set()  # columns with a cell that is not a plain number
         # Only where commas may be decimal marks is 1.234 in question, so clean files never pay for asking.
         self.is_wary = bool(origin.separator) and (decimal == COMMA or (origin.separator == ";" and not decimal))
+
+    def is_plain(self, name: Name) -> bool:
+        """Whether all that a column has shown are plain numbers and gaps, whose text tells nothing more."""
+        return name not in self._irregular and not self._is_questioned(name)
+
+    def _is_questioned(self, name: Name) -> bool:
+        return self.is_wary and COMMA in self.possible.get(name, self.allowed)
+
+    def take_plain(self, name: Name, numbers: Floats) -> Readings:
+        """Numbers that were parsed for a column that `is_plain`. They rule out dates and flags."""
+        if name not in self.possible and not np.isnan(numbers).all():
+            self.possible[name] = self._marks
+        return Readings(numbers)
 
     def read(self, name: Name, block: Block, text: pl.Series, lenient: bool) -> Readings:
         """Read cells, by a plain cast as far as that goes. If lenient, words are gaps."""
@@ -67,6 +82,8 @@ class Conventions:
         cells = stripped(text.gather(rows))
         filled = ~is_missing(cells)
         count = int(filled.sum())
+        if not (cells.is_in(["", "NA"]) | plain.gather(rows).is_not_null()).all():
+            self._irregular.add(name)
         if lenient:
             filled &= cells.is_in([cell for cell in cells.unique() if notations_of(cell)])
         rows, cells = rows[filled.to_numpy()], cells.filter(filled)
@@ -76,7 +93,7 @@ class Conventions:
 
     def _needing_notation(self, name: Name, text: pl.Series, plain: pl.Series) -> Array:
         """The rows that the plain cast could not read, or may have misread."""
-        is_questioned = self.is_wary and COMMA in self.possible.get(name, self.allowed)
+        is_questioned = self._is_questioned(name)
         if not is_questioned and plain.null_count() == text.null_count():
             return np.empty(0, int)
         odd = plain.is_null() & text.is_not_null()

@@ -29,8 +29,9 @@ def open_delimited(chunks: Iterator[bytes], name: str, wanted: frozenset[str], d
     separator = _separator(record[0], wanted)
     origin, header = Origin(name, separator=separator), split(record[0].decode(), separator)
     header_line, first_line = (head.count(b"\n", 0, end) + 1 for end in record.span())
-    blocks = Records(header, origin, first_line).blocks(chain([head[record.end() :]], chunks), done)
-    return Source(origin, header, header_line, blocks)
+    rows = Records(header, origin, first_line)
+    blocks = rows.blocks(chain([head[record.end() :]], chunks), done)
+    return Source(origin, header, header_line, blocks, may_parse=rows.may_parse)
 
 
 def _likenesses(record: bytes, wanted: frozenset[str]) -> dict[str, tuple[int, int]]:

@@ -36,6 +36,10 @@ class Field(ABC):
         self.name = name
         self.is_revised = False  # what this pass has given so far no longer stands
 
+    def takes_parsed(self, conventions: Conventions) -> bool:
+        """Whether plain numbers in a text file will do without their text."""
+        return False
+
     @abstractmethod
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         """Take in a block. The fields of a file do so at the same time, on threads."""
@@ -75,6 +79,9 @@ class Numbers(Field):
         self.readings = Readings(np.empty(0))
         self._skipped = 0
 
+    def takes_parsed(self, conventions: Conventions) -> bool:
+        return conventions.is_plain(self.name)
+
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         try:
             self.read(cells, block, conventions)
@@ -85,19 +92,23 @@ class Numbers(Field):
             raise error_of_infinity
 
     def read(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
-        if cells.dtype == pl.String:
+        dtype = cells.dtype
+        if isinstance(dtype, pl.Float64):
+            numbers = cells.to_numpy()
+            self.readings = conventions.take_plain(self.name, numbers) if block.text else Readings(numbers)
+        elif dtype == pl.String:
             self.readings = conventions.read(self.name, block, cells, lenient=not self.advice)
             self._skipped += self.readings.skipped
-        elif cells.dtype.is_temporal():
-            numbers = cells.to_physical() / 86400e9 if cells.dtype == pl.Time else cells
-            self.readings = Readings(np.asarray(as_column(numbers), np.float64))
+        elif dtype.is_temporal():
+            days = as_column(cells.to_physical() / 86400e9 if dtype == pl.Time else cells)
+            self.readings = Readings(np.asarray(days, np.float64))
         else:
             self.readings = Readings(cells.cast(pl.Float64).to_numpy())
 
     def infinity(self, cells: pl.Series, block: Block) -> ValueError | None:
         """The error for an infinite cell in the block last read."""
         infinite = np.isinf(self.column(None))
-        if not infinite.any():
+        if not np.count_nonzero(infinite):
             return None
         cell = block.cell(cells, int(infinite.argmax()))
         return ValueError(f"Column {self.name!r} holds infinity: {cell}. Write a number, or leave the cell empty.")
@@ -115,11 +126,14 @@ class Prose(Field):
     """Free text, as it was written."""
 
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
-        self._strings = cells.cast(pl.String)
-        _refuse_long_cells(self.name, self._strings, block)
+        _refuse_long_cells(self.name, cells.cast(pl.String), block)
+        self.take(cells)
+
+    def take(self, cells: pl.Series) -> None:
+        self._cells = cells
 
     def column(self, notation: str | None) -> Text:
-        return Text(self._strings.replace("", None).alias(str(self.name)))
+        return Text(self._cells.cast(pl.String).replace("", None).alias(str(self.name)))
 
 
 class Levels(Field):
@@ -131,7 +145,7 @@ class Levels(Field):
 
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         self.cells = Distinct.of(cells)
-        if cells.dtype == pl.String and self.cells.values.estimated_size() > LONGEST_CELL:
+        if self.cells.is_text and max(map(len, filter(None, self.cells.texts)), default=0) > LONGEST_CELL:
             _refuse_long_cells(self.name, cells, block)
 
     def column(self, notation: str | None) -> Words:

@@ -1,5 +1,6 @@
 """The reader of a predictor whose kind the rows must show."""
 
+import math
 import re
 
 import numpy as np
@@ -42,9 +43,13 @@ class Inferred(Field):
 
     def _start_pass(self) -> None:
         self._census = Census()
+        self._verdict: Kind | None = None  # on the rows so far, once that has been asked
         self._is_whole_pass = True  # the census has seen every block
         self._rows, self._low, self._high = 0, np.nan, np.nan
         self._infinity: ValueError | None = None  # raised only if no later word makes 'inf' a level
+
+    def takes_parsed(self, conventions: Conventions) -> bool:
+        return self._holds_numbers and conventions.is_plain(self.name)
 
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         if self._holds_numbers:
@@ -57,8 +62,9 @@ class Inferred(Field):
         if not self._holds_numbers:
             conventions.forget(self.name)
             self._is_declared |= block.origin.is_typed or cells.dtype == pl.Boolean
-            self._observe_words(cells, block, conventions)
+            self._observe_words(block.written(cells), block, conventions)
         self._rows += len(cells)
+        self._verdict = None
 
     def _observe_words(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         if self._kind in (None, Kind.CATEGORY, Kind.MIXED):
@@ -66,27 +72,33 @@ class Inferred(Field):
             self._census.add(cells, self._category.cells)
         else:
             self._census.add(cells)
-        if self._kind in (None, Kind.TEXT):
+        if self._kind is None:
+            self._prose.take(cells)  # the category has checked their length
+        elif self._kind == Kind.TEXT:
             self._prose.observe(cells, block, conventions)
 
     def _observe_numbers(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         if cells.null_count() == len(cells):
             self._numbers.readings = Readings(np.full(len(cells), np.nan))
             return
-        is_text = cells.dtype == pl.String
+        dtype = cells.dtype
+        is_text = isinstance(dtype, pl.String)
         if is_text and (block.origin.is_typed or is_word(cells[0] or "")):  # most columns of words start with one
             raise Unreadable(block.first(cells, cells.is_not_null()))
         self._numbers.read(cells, block, conventions)
         numbers = self._numbers.column(None)
         notations = conventions.possible.get(self.name, DECIMAL_MARKS)
-        if (notations == [FLAG] or cells.dtype == pl.Boolean) and self._default_kind != "number":
+        if (notations == [FLAG] or isinstance(dtype, pl.Boolean)) and self._default_kind != "number":
             raise Unreadable(block.cell(cells, int(np.isnan(numbers).argmin())))
-        self._low, self._high = np.fmin.reduce(numbers, initial=self._low), np.fmax.reduce(numbers, initial=self._high)
+        self._low = float(np.fmin.reduce(numbers, initial=self._low))
+        self._high = float(np.fmax.reduce(numbers, initial=self._high))
         if is_text:
             self._refuse_codes(cells, block)
-        if np.isinf([self._low, self._high]).any():
+        elif block.text and self._high >= EXACT_INTEGERS:  # no cell with a leading zero is parsed
+            self._refuse_codes(block.written(cells), block)
+        if math.isinf(self._low) or math.isinf(self._high):
             self._infinity = self._infinity or self._numbers.infinity(cells, block)
-        self._may_be_index &= notations[0] in DECIMAL_MARKS and not cells.dtype.is_temporal()
+        self._may_be_index = self._may_be_index and notations[0] in DECIMAL_MARKS and not dtype.is_temporal()
         if self._may_be_index:
             self._count_whole(numbers)
 
@@ -104,13 +116,17 @@ class Inferred(Field):
             self._census.add(pl.Series(numbers, nan_to_null=True))
 
     def _judge(self) -> Kind:
+        self._verdict = self._verdict or self._kind_of_rows()
+        return self._verdict
+
+    def _kind_of_rows(self) -> Kind:
         name = str(self.name)
         if not self._holds_numbers:
             has_codes = bool(self._word and re.match(CODE, tidy(self._word.text)))
             return kind_of_words(name, self._census, has_codes, not self._is_declared, self._default_kind == "category")
-        if np.isnan(self._low):
+        if math.isnan(self._low):
             return Kind.EMPTY
-        span = float(self._high) - float(self._low) + 1
+        span = self._high - self._low + 1
         return Kind.ID if self._may_be_index and is_index(name, self._census, span, self._rows) else Kind.NUMBER
 
     def column(self, notation: str | None) -> Column | None:

@@ -3,17 +3,20 @@
 import re
 from collections import Counter
 from enum import Enum
+from functools import lru_cache
 
 import polars as pl
 
 from priorly.tables.files.census import Census
 from priorly.tables.files.notations import CODE, FLAG, MISSING, notations_of
-from priorly.tables.prose import is_free_text
+from priorly.tables.prose import FEWEST_WORDS, is_free_text
 
 ALWAYS_ID = re.compile(r"id|uuid|guid|unnamed: \d+|__index_level_\d+__|row ?(names?|id)|\.\.\.\d+")
 ID = re.compile(r"(.* )?(id|uuid|guid|key|identifier|no|nr)|id .*|#|index|idx|row|obs|(row|case|record|serial) number")
 PERSONAL = re.compile(r"(.* )?(name|surname|(first|last|full|user)name|e ?mail|phone|address)")
 MEASURE = re.compile(r"(.* )?(age|year|quarter|month|week|day|date|hour|minute|second|time|period|dose|rank)s?( .*)?")
+JOINED_ID = re.compile(r"(?i)\w{6,}id")
+WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_.]")
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 NEARLY_ALL = 0.9
@@ -32,9 +35,10 @@ class Kind(Enum):
     TEXT = "it is free text, which this model does not take"
 
 
+@lru_cache(maxsize=1)  # each test of a name asks again
 def spaced(name: str) -> str:
     """'CustomerID' and 'customer_id' as 'customer id'."""
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[-_.]", " ", name).casefold().split())
+    return " ".join(WORD_BREAK.sub(" ", name).casefold().split())
 
 
 def is_always_id(name: str) -> bool:
@@ -48,7 +52,7 @@ def may_be_index(name: str, is_first: bool) -> bool:
 
 def _names_an_id(name: str) -> bool:
     # In one letter case, 'passengerid' is told from 'lipid' only by its length.
-    return bool(ID.fullmatch(spaced(name)) or PERSONAL.fullmatch(spaced(name)) or re.fullmatch(r"(?i)\w{6,}id", name))
+    return bool(ID.fullmatch(spaced(name)) or PERSONAL.fullmatch(spaced(name)) or JOINED_ID.fullmatch(name))
 
 
 def is_index(name: str, census: Census, span: float, rows: int) -> bool:
@@ -88,7 +92,8 @@ def kind_of_words(name: str, census: Census, has_codes: bool, may_be_numbers: bo
         return Kind.CATEGORY
     is_id = is_identifier(name, sample, filled, values)
     # An address is as long as a sentence, but its column's name gives it away.
-    if not (is_id and _names_an_id(name)) and is_free_text(pl.Series(list(sample)), (filled, values)):
+    may_be_text = any(not text.isascii() or len(text.split()) >= FEWEST_WORDS for text in sample)
+    if may_be_text and not (is_id and _names_an_id(name)) and is_free_text(pl.Series(list(sample)), (filled, values)):
         return Kind.TEXT
     if is_id:
         return Kind.ID

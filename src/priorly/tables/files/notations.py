@@ -34,8 +34,9 @@ NUMBERS = {POINT: _number_pattern(r"\.", ","), COMMA: _number_pattern(",", r"\."
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}"
+_WEEKDAYS = "mon|tue|wed|thu|fri|sat|sun"
 DATE = (
-    rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?i)^(?:(?:{_WEEKDAYS})[a-z]*,? )?"
     rf"(?P<a>[0-9]{{4}}|[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?(?:[-/.]|\.? )"
     rf"(?P<b>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?(?:[-/.]|[.,]? )(?P<c>[0-9]{{4}}|[0-9]{{1,2}})"
     r"(?:(?:T|,? )(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
@@ -43,13 +44,14 @@ DATE = (
 )
 # Three short numbers with dots or spaces are more often a version or a code.
 NOT_A_DATE = r"^(?:[0-9]\.[0-9]+\.[0-9]{1,2}|[0-9]{2}\.[0-9]\.[0-9]{1,2}|[0-9 ]+|[0-9]{1,2}.[0-9]+.[0-9])$"
+MAY_BE_NUMBER = re.compile(rf"(?i)[^a-z]|{_CURRENCY}|{'|'.join(MONTHS)}|{_WEEKDAYS}")  # most words fail at once
 
 
 def notations_of(text: str) -> set[str]:
     """The notations whose shape one tidy cell has."""
     if text.casefold() in FLAGS:
         return {FLAG}
-    if not any(map(str.isdigit, text)):
+    if not (MAY_BE_NUMBER.match(text) and any(map(str.isdigit, text))):
         return set()
     numbers = {notation for notation, pattern in NUMBERS.items() if re.match(pattern, text)}
     return numbers or (set(DATE_ORDERS) if re.match(DATE, text) and not re.match(NOT_A_DATE, text) else set())

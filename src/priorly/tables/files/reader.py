@@ -3,11 +3,11 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from priorly.runtime.threads import in_order
+from priorly.runtime.threads import in_order, spans
 from priorly.tables.columns import Column
 from priorly.tables.files import Batch, Files, Request
 from priorly.tables.files.blocks import Block, is_blank, may_have_blanks
@@ -19,6 +19,8 @@ from priorly.tables.files.rows import data_rows
 from priorly.tables.files.sources import open_source
 from priorly.tables.table import ROWS_WORTH_THREADS, Frame
 from priorly.tables.values import Name
+
+CELLS_WORTH_A_TASK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,11 @@ class Reader:
                 if number == len(self.conventions):
                     self.conventions.append(Conventions(source.origin, self.files.decimal, self.files.dates))
                 places, kept = self.plan.places(source)
+                conventions = self.conventions[number]
+                source.may_parse[:] = _parsable(places, kept, conventions)
                 for count, block in enumerate(data_rows(blocks, source, is_labelled=bool(self.plan.labels))):
-                    yield Step(block, places, kept, self.conventions[number], not count)
+                    yield Step(block, places, kept, conventions, not count)
+                    source.may_parse[:] = _parsable(places, kept, conventions)
                     if self.files.progress:
                         self.files.progress(before + int(block.done * sizes[number]), total)
                 notes.update(dict.fromkeys(source.notes))
@@ -62,25 +67,29 @@ class Reader:
 
     def observe(self, step: Step, only_numbers: bool = False) -> None:
         """Show a block to the fields."""
-        columns, unlabelled = step.block.cells.get_columns(), self._unlabelled(step)
+        block, conventions = replace(step.block, labelled=self._labelled(step)), step.conventions
+        columns = block.cells.get_columns()
 
-        def show(field: Field) -> None:
-            cells = columns[step.places[field]]
-            if not isinstance(field, LeftOut):
-                cells = _flat(cells, field.name)
-            if unlabelled is not None:
-                cells = cells.zip_with(~unlabelled, cells.clear(1))
-            field.observe(cells, step.block, step.conventions)
+        def show(fields: list[Field]) -> None:
+            for field in fields:
+                cells = columns[step.places[field]]
+                if block.text and not field.takes_parsed(conventions):
+                    cells = block.written(cells)
+                elif not (block.origin.separator or isinstance(field, LeftOut)):
+                    cells = _flat(cells, field.name)
+                field.observe(block.heard(cells), block, conventions)
 
         fields = [field for field in step.places if isinstance(field, Numbers) or not only_numbers]
-        list(in_order(show, fields, None) if step.block.cells.height >= ROWS_WORTH_THREADS else map(show, fields))
+        height = block.cells.height
+        size = CELLS_WORTH_A_TASK // height if height >= ROWS_WORTH_THREADS else len(fields)
+        list(in_order(show, [fields[span] for span in spans(len(fields), size)], None))
 
-    def _unlabelled(self, step: Step) -> pl.Series | None:
-        """The rows without a label, such as footnotes, which have no say in what a column is."""
+    def _labelled(self, step: Step) -> pl.Series | None:
+        """The rows with a label, or None for all. Others, such as footnotes, have no say in what a column is."""
         if not (self.is_fitting and self.plan.labels):
             return None
         labels = step.block.cells.to_series(step.places[self.plan.labels[0]])
-        return blank if may_have_blanks(labels) and (blank := is_blank(labels)).any() else None
+        return ~blank if may_have_blanks(labels) and (blank := is_blank(labels)).any() else None
 
     def batch(self, step: Step, notations: dict[Name, str | None]) -> Batch:
         """The block last observed."""
@@ -93,11 +102,19 @@ class Reader:
         return Batch(Frame(list(columns.values()), [field.name for field in columns], cells.height), pl.DataFrame(kept))
 
 
+def _parsable(places: dict[Field, int], kept: list[int], conventions: Conventions) -> list[int]:
+    """A guess, since blocks are read ahead. Where it is wrong, a block is read again as text."""
+    return [at for field, at in places.items() if at not in kept and field.takes_parsed(conventions)]
+
+
 def _flat(cells: pl.Series, name: Name) -> pl.Series:
     """A column with every kind of text as strings."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+    dtype = cells.dtype
+    if dtype.is_numeric():
+        return cells
+    if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Object):
         raise ValueError(f"Column {name!r} holds lists, records or bytes. Leave it out with {option('drop', name)}.")
-    return cells.cast(pl.String) if isinstance(cells.dtype, pl.Categorical | pl.Enum | pl.Null) else cells
+    return cells.cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum | pl.Null) else cells
 
 
 def _ahead(blocks: Iterator[Block]) -> Generator[Block, None, None]:

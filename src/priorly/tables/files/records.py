@@ -1,7 +1,9 @@
-"""Cutting delimited text into cells. Every cell stays text, so nothing is retyped on the way in."""
+"""Cutting delimited text into cells. A cell stays text, unless it is a plain number where numbers are wanted."""
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -14,12 +16,14 @@ from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origi
 from priorly.tables.files.decoding import Undecodable
 from priorly.tables.files.header import named_width, tidy
 
-QUOTE, LINE_FEED = b'"\n'
+QUOTE, LINE_FEED, ZERO = b'"\n0'
 _INSIDE = '((?:[^"]++|"")*+)'
 QUOTED = f'"{_INSIDE}"'
 STILL_OPEN = re.compile(rf' *+"{_INSIDE}\Z')
+PLAIN_NUMBER = re.compile(r" *-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
+CACHED_BYTES = 1 << 17
 
-Cut = tuple[pl.DataFrame, pl.Series, bytes]  # the cells, the line of each row, and the start of a row that goes on
+Cut = tuple[Block, bytes]  # the whole rows, and the start of a row that goes on
 
 
 @cache
@@ -51,6 +55,7 @@ class Records:
     def __init__(self, header: list[str], origin: Origin, line: int) -> None:
         self.origin, self.separator, self.line = origin, origin.separator, line
         self.width, self.named_width = len(header), named_width(header)
+        self.may_parse: list[int] = []
 
     def blocks(self, chunks: Iterator[bytes], done: Callable[[], float]) -> Iterator[Block]:
         rest = b""
@@ -58,43 +63,55 @@ class Records:
             for piece in chunks:
                 chunk = (rest + piece).lstrip(b"\n" if self.width > 1 else b"")  # Polars miscounts such lines
                 self.line += len(rest) + len(piece) - len(chunk)
-                cells, lines, rest = self._strict(chunk) or self._tolerant(chunk, may_go_on=True)
-                yield Block(cells, lines, self.origin, done())
+                block, rest = self._strict(chunk) or self._tolerant(chunk, may_go_on=True)
+                yield replace(block, done=done())
         except Undecodable as error:
             raise Undecodable(self.line - 1 + rest.count(b"\n") + error.lines, error.problem) from None
         if rest:
-            yield Block(*self._tolerant(rest, may_go_on=False)[:2], self.origin)
+            yield self._tolerant(rest, may_go_on=False)[0]
 
     def _strict(self, chunk: bytes) -> Cut | None:
         """The fast way, for a chunk that is strictly CSV with no row too short or too long."""
         data = np.frombuffer(chunk, np.uint8)
         has_quotes = QUOTE in chunk
         end, starts = self._quoted_rows(data) if has_quotes else (len(chunk), numbered(0, _count(data, "\n") + 1))
-        cells, lines = self._by_polars(chunk[:end], len(starts) - 1), (starts + self.line)[:-1]
-        if cells is None:
+        block = self._by_polars(chunk[:end], (starts + self.line)[:-1])
+        if block is None:
             return None
         # Polars pads a short row or an empty line in silence, which leaves a gap in the last column.
-        if self.width > 1 and cells.to_series(-1).has_nulls():
+        if self.width > 1 and block.cells.to_series(-1).has_nulls():
             outside = data[:end] * ~np.logical_xor.accumulate(data[:end] == QUOTE) if has_quotes else data
             is_row = np.diff(np.flatnonzero(outside == LINE_FEED), prepend=-1) > 1
             if not is_row.all():
-                cells, lines = cells.filter(is_row), lines.filter(is_row)
-            if _count(outside, self.separator) != cells.height * (self.width - 1):
+                block = replace(block, cells=block.cells.filter(is_row), lines=block.lines.filter(is_row))
+            if _count(outside, self.separator) != block.cells.height * (self.width - 1):
                 return None
         self.line += starts[-1]
-        return cells, lines, chunk[end:]
+        return block, chunk[end:]
 
-    def _by_polars(self, text: bytes, rows: int) -> pl.DataFrame | None:
+    def _by_polars(self, text: bytes, lines: pl.Series) -> Block | None:
         # Polars would spend great memory on padding many short rows, or on sizing up a very wide one.
-        first_width = text.count(self.separator.encode(), 0, text.find(b"\n"))
-        if not 0 < rows * self.width <= len(text) or first_width > MOST_COLUMNS:
+        first = text[: text.find(b"\n") + 1]
+        if not 0 < len(lines) * self.width <= len(text) or first.count(self.separator.encode()) > MOST_COLUMNS:
             return None
-        schema = dict.fromkeys(map(str, range(self.width)), pl.String)
-        try:
-            cells = pl.read_csv(text, has_header=False, separator=self.separator, schema=schema)
-        except (pl.exceptions.PolarsError, OSError):
-            return None
-        return cells if cells.height == rows else None
+        likely = self._likely_numbers(first, text)
+        for numbers in [likely, []] if likely else [[]]:
+            with suppress(pl.exceptions.PolarsError, OSError):
+                block = self._parsed(text, lines, numbers)
+                return block if block.cells.height == len(lines) else None
+        return None
+
+    def _parsed(self, text: bytes, lines: pl.Series, numbers: list[str]) -> Block:
+        schema = dict.fromkeys(map(str, range(self.width)), pl.String()) | dict.fromkeys(numbers, pl.Float64())
+        gaps = dict.fromkeys(numbers, "NA") if numbers and b"N" in text else None
+        cells = pl.read_csv(text, has_header=False, separator=self.separator, schema=schema, null_values=gaps)
+        return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, [])) if numbers else None)
+
+    def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
+        """The columns worth parsing at once, by their first cell. None, if that might turn a code such as 007 into 7."""
+        row = split(first.decode(), self.separator)
+        likely = [str(at) for at in self.may_parse.copy() if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
+        return likely if likely and not _has_leading_zero(text, self.separator) else []
 
     def _quoted_rows(self, data: Array) -> tuple[int, pl.Series]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
@@ -115,7 +132,7 @@ class Records:
                 lines.append(self.line)
             self.line += text.count("\n", start, end)
             start = end
-        return from_rows(rows, self.width), pl.Series(lines, dtype=pl.Int64), text[start:].encode()
+        return Block(from_rows(rows, self.width), pl.Series(lines, dtype=pl.Int64), self.origin), text[start:].encode()
 
     def _row(self, text: str, start: int, may_go_on: bool) -> tuple[list[str], int] | None:
         """A row's cells and its end, or None if it goes on in the next chunk."""
@@ -148,5 +165,16 @@ class Records:
 
 def _count(data: Array, character: str) -> int:
     """Several times as fast as bytes.count, in pieces that stay in the cache."""
-    pieces = np.array_split(data, 1 + (len(data) >> 18))
+    pieces = (data[start : start + CACHED_BYTES] for start in range(0, len(data), CACHED_BYTES))
     return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+
+
+def _has_leading_zero(text: bytes, separator: str) -> bool:
+    """Whether a zero and a digit follow a separator, a line feed, a space or a quote."""
+    data = np.frombuffer(text, np.uint8)
+    for start in range(0, len(data), CACHED_BYTES):
+        piece = data[start : start + CACHED_BYTES + 2]
+        before, digit, after = piece[:-2], piece[1:-1], piece[2:]
+        if (((before == ord(separator)) | (before <= QUOTE)) & (digit == ZERO) & (after - ZERO < 10)).any():
+            return True
+    return text.startswith(b"0") and text[1:2].isdigit()

@@ -33,30 +33,39 @@ def _empty_rows(block: Block) -> list[int]:
     """The lines that hold nothing. In a table of one column, such a line is a missing value."""
     if block.cells.width == 1 or not may_have_blanks(block.cells.to_series(0)):
         return []
-    return _lines_of(block, [""] * block.cells.width, is_blank(block.cells.to_series(0)))
+    suspects = is_blank(block.cells.to_series(0))
+    if block.text:  # which saves looking at the text of the numbers
+        suspects &= block.cells.select(pl.all_horizontal(pl.col(pl.Float64).is_null())).to_series()
+    return _lines_of(block, [""] * block.cells.width, suspects)
 
 
 def _header_rows(block: Block, header: list[str]) -> list[int]:
     """The lines that repeat the header, as where files were joined end to end."""
-    last = named_width(header) - 1  # the first cell may carry a byte-order mark
-    return _lines_of(block, header, block.cells.to_series(last) == header[last]) if last else []
+    # The first cell may carry a byte-order mark, and names such as 0 and 1 may well be a row's values too.
+    last = next((at for at in range(len(header) - 1, 0, -1) if tidy(header[at]) and not notations_of(header[at])), 0)
+    cells = block.cells.to_series(last)
+    if cells.dtype != pl.String or named_width(header) < 2 or notations_of(header[last]):
+        return []
+    return _lines_of(block, header, cells == header[last] if last else stripped(cells) == tidy(header[0]))
 
 
 def _lines_of(block: Block, row: list[str], suspects: pl.Series) -> list[int]:
     """Those of the suspects that have this row's cells."""
+    if not suspects.any():
+        return []
     found = suspects.arg_true()
     for cells, text in zip(block.cells, row, strict=True):
         if found.is_empty():
             return []
-        found = found.filter(stripped(cells.gather(found)) == text.strip(PADDING))
+        found = found.filter(stripped(block.written(cells).gather(found)) == text.strip(PADDING))
     return block.lines.gather(found).to_list()
 
 
 def _totals_rows(block: Block) -> list[int]:
     """The file's last line, if it alone starts with a word such as Total, and goes on with numbers."""
-    if block.done < 1 or block.cells.height < 3:
+    if block.done < 1 or block.cells.height < 3 or folded(block.cells[-1, 0]).rstrip(":") not in TOTALS:
         return []
-    first, *rest = (tidy(cell or "") for cell in block.cells.row(-1))
-    if folded(first).rstrip(":") not in TOTALS or not all(notations_of(cell) for cell in rest if cell):
+    rest = (tidy(block.written(cells)[-1] or "") for cells in block.cells.get_columns()[1:])
+    if not all(notations_of(cell) for cell in rest if cell):
         return []
     return [block.lines[-1]] if (block.cells.to_series(0) == block.cells[-1, 0]).sum() == 1 else []

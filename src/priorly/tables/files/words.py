@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from priorly.runtime.arrays import Ints
+from priorly.runtime.arrays import Array, Ints
 from priorly.tables.columns import as_column, as_words
 from priorly.tables.files.header import tidy
 from priorly.tables.hashing import factorize
@@ -24,16 +25,27 @@ class Distinct:
     codes: Ints
     values: pl.Series
     counts: Ints
+    hashes: Array  # of the values
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Distinct":
-        codes, first = factorize(cells.hash().to_numpy().view(np.int64)[:, None])
-        return cls(codes[:, 0], cells.gather(first), np.bincount(codes[:, 0]))
+        hashes = cells.hash().to_numpy()
+        codes, first = factorize(hashes.view(np.int64)[:, None])
+        return cls(codes[:, 0], cells[first], np.bincount(codes[:, 0]), hashes[first])
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.values.dtype, pl.String)
+
+    @cached_property
+    def texts(self) -> list[str | None]:
+        """The values as strings."""
+        return (self.values if self.is_text else self.values.cast(pl.String)).to_list()
 
     def listed(self) -> list[Value | None]:
         """The values as Python's own, tidied, with None for a blank."""
-        if self.values.dtype == pl.String:
-            return [tidy(value or "") or None for value in self.values.to_list()]
+        if self.is_text:
+            return [tidy(value or "") or None for value in self.texts]
         words = as_words(as_column(self.values))
         return [words.values[code] for code in words.codes]
 
