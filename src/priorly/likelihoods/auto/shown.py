@@ -24,19 +24,21 @@ from priorly.tables.values import Name, written
 PARTS = "parts of the model"
 MOST_NAMED = 6
 POINTS = "Points are weighted log-likelihoods. They add up, and a lead of 1 point multiplies the odds by 2.72."
+MORE_POINTS = "The other parts add points of their own."
 
 
 def grids_of(
     design: Design, schema: Schema, classes: Sequence[object], names: dict[Subject, Name]
 ) -> Iterator[tuple[Name, Grid]]:
     rows = [_overview(part, design.coding, schema) for part in design.parts]
-    grids = [(PARTS, Grid("The parts, whose points add up", ["part", "columns", "weight"], rows, POINTS))]
-    named: list[tuple[Name, Grid]] = [*grids]
+    overview = Grid("The parts, whose points add up", ["part", "columns", "weight"], rows, POINTS)
+    named: list[tuple[Name, Grid]] = [(PARTS, overview)]
     legend = Legend(design.coding, schema)
+    note = "" if all(isinstance(part, ColumnTables | Phrases) for part in design.parts) else MORE_POINTS
     for part in design.parts:
         subjects = [names[subject] for subject in part.subjects(design.coding)]
         if isinstance(part, ColumnTables):
-            named += zip(subjects, (_column(part, own, legend, classes) for own in part.features), strict=True)
+            named += zip(subjects, (_column(part, own, legend, classes, note) for own in part.features), strict=True)
         elif isinstance(part, PairTables):
             named += ((name, _pair(part, at, name, legend, classes)) for at, name in enumerate(subjects))
         elif isinstance(part, Phrases) and part.kind == WORDS:
@@ -97,9 +99,10 @@ class Legend:
         if levels or codes[0] == GAP:
             first = levels.get(codes[0], "(gap)")
             return first if len(codes) == 1 else f"{written(first)} or {counted(len(codes) - 1, 'other')}"
-        edges = np.r_[-np.inf, self.coding.edges[feature]]
-        low, high = edges[codes[0] - FIRST], edges[codes[-1] - FIRST + 1]
-        bounds = [f"over {figure(low, 6)}"] * bool(low > -np.inf) + [f"up to {figure(high, 6)}"] * bool(high < np.inf)
+        edges = self.coding.edges[feature]
+        digits = 6 - int(np.log10(np.abs(edges[np.isfinite(edges)]).max(initial=0) or 1))
+        low, high = (round(float(np.r_[-np.inf, edges][at - FIRST]), digits) for at in (codes[0], codes[-1] + 1))
+        bounds = [f"from {figure(low, 7)}"] * (low > -np.inf) + [f"under {figure(high, 7)}"] * (high < np.inf)
         return ", ".join(bounds) or "any value"
 
     def groups(self, feature: int, bins: Ints | None = None) -> list[tuple[int, object]]:
@@ -116,10 +119,12 @@ def _points(logs: Floats) -> list[float]:
     return (logs - logs.mean()).tolist()
 
 
-def _column(part: ColumnTables, feature: int, legend: Legend, classes: Sequence[object]) -> Grid:
+def _column(part: ColumnTables, feature: int, legend: Legend, classes: Sequence[object], note: str) -> Grid:
     table, name = part.table[:, part.starts[feature] :], legend.name(feature)
-    rows = [[label, *_points(table[:, code])] for code, label in legend.groups(feature)]
-    return Grid(name, [name, *(f"points for {label}" for label in classes)], rows)
+    is_flat = feature < len(legend.coding.edges) and not part.feature_weights[:, feature].any()
+    groups = legend.groups(feature, np.minimum(np.arange(CODES), FIRST) if is_flat else None)
+    rows = [[label, *_points(table[:, code])] for code, label in groups]
+    return Grid(name, [name, *(f"points for {label}" for label in classes)], rows, note)
 
 
 def _pair(part: PairTables, at: int, title: Name, legend: Legend, classes: Sequence[object]) -> Grid:

@@ -35,7 +35,7 @@ def _find_edges(ordered: Floats, counts: Ints, targets: Floats, edges: Floats) -
                 passed += 1
             if passed > before or distinct <= len(targets) + 1:
                 below, above = values[ends[at] - 1], values[ends[at]]
-                middle = below + (above - below) * 0.4999  # off centre, where round numbers would tie
+                middle = below + (above - below) * (0.5 - 1e-8)  # a round number must not tie with it
                 edges[column, found], found = middle if middle < above else below, found + 1
 
 

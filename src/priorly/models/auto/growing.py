@@ -14,9 +14,9 @@ from priorly.runtime.threads import in_order, spans
 TREES = 24
 TREES_A_TASK = 6
 LARGEST_BAG = 20_000
-TRIED_SHARE = 0.33
-MOST_TRIED = 12
-SMALLEST_LEAF = 2
+TRIED_SHARE = 0.45
+MOST_TRIED = 16
+SMALLEST_LEAF = 3
 MOST_LEAVES = 2_000
 MOST_LEAF_CELLS = 60_000  # leaves x classes
 DEEPEST = 24

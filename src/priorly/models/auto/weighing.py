@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from priorly.runtime.arrays import Array, Floats, Ints
 
-SQUARES, SIZES = 4.0, 2.0  # the penalties on the weights
+SQUARES, SIZES = 8.0, 1.0  # the penalties on the weights
 MOST_STEPS = 30
 CLOSE_ENOUGH = 3e-4  # of the loss
 
