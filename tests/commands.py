@@ -21,7 +21,7 @@ def run(*arguments):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with (
         patch.object(sys, "argv", ["priorly", *map(str, arguments)]),
-        patch.multiple(Policy, steps_per_call=Policy.steps_per_call, on_compile=None),
+        patch.multiple(Policy, **{name: value for name, value in vars(Policy).items() if name[0] != "_"}),
         warnings.catch_warnings(),
         redirect_stdout(out),
         redirect_stderr(err),

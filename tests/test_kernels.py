@@ -22,7 +22,8 @@ from priorly.tables.table import in_row_order
 
 def posterior(case, X, y, steps, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(kernels, "INTERPRETED_STEPS", steps)
+        patch.setattr(kernels.Policy, "interpreted_steps", steps)
+        patch.setattr(kernels.Policy, "steps_once_loaded", steps)
         patch.setattr(kernels.Kernel, "__call__", kernels.Kernel._interpret_or_compile)
         return case.make().fit(X, y).predict_proba(X)
 

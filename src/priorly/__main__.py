@@ -1,5 +1,5 @@
 """`python -m priorly`."""
 
-from priorly.cli import main
+from priorly.cli import start
 
-main()
+start()

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorly.likelihoods.linear import SharedNormals
 from priorly.likelihoods.linear_counts import LinearInCounts
 from priorly.models.model import Model
 from priorly.runtime.arrays import Floats, Ints
@@ -59,33 +58,9 @@ def _ranked(leads: Floats, n: int, starts: Ints | None = None) -> Strongest:
     return found
 
 
-@kernel()
-def _subtract(logs: Floats, own: Ints, rival: Ints, out: Floats) -> None:
-    for row in range(logs.shape[0]):
-        ahead, behind = np.uint64(own[row]), np.uint64(rival[row])
-        for term in range(logs.shape[1]):
-            out[row, term] = logs[row, term, ahead] - logs[row, term, behind]
-
-
-@kernel()
-def _subtract_lines(values: Floats, slopes: Floats, heights: Floats, own: Ints, rival: Ints, out: Floats) -> None:
-    for row in range(values.shape[0]):
-        a, b = np.uint64(own[row]), np.uint64(rival[row])
-        for at in range(values.shape[1]):
-            out[row, at] = (slopes[a, at] - slopes[b, at]) * values[row, at] + (heights[a, at] - heights[b, at])
-
-
 def leads(model: Model, block: Block, own: Ints, rival: Ints) -> Floats:
-    """rows x terms of log-likelihood ratios. A linear discriminant needs no density for them, only its slopes."""
-    if isinstance(normals := model.likelihoods[0], SharedNormals) and len(model.likelihoods) == 1:
-        values, gaps = normals.read(block)
-        if gaps is None:
-            out, slopes = np.empty(values.shape), normals.slopes
-            _subtract_lines(values, slopes, -slopes * (normals.centre + normals.offsets / 2), own, rival, out)
-            return normals.design.by_column(out[:, :, None])[:, :, 0]
-    out = np.empty((block.size, len(model.terms)))
-    _subtract(np.ascontiguousarray(model.split(block)), own, rival, out)
-    return out
+    """rows x terms of log-likelihood ratios."""
+    return model.in_term_order([likelihood.leads(block, own, rival) for likelihood in model.likelihoods])
 
 
 def stays_sparse(model: Model, table: Table) -> bool:

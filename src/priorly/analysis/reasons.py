@@ -1,6 +1,7 @@
 """Each row's strongest evidence, as columns of a table: which column, its value, and its weight."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ class Reasoning:
         self.against = None if against is None else find_classes([against], model.labels)[0]
         self.behind = columns_of_terms(model)
         self.names = pl.Series([*map(str, model.terms), None])
-        self.is_numeric = not model.schema.kinds.any() and all(len(own) == 1 for own in self.behind)
+        self.only_columns = np.fromiter(chain(*self.behind), int) if set(map(len, self.behind)) == {1} else None
+        self.is_numeric = not model.schema.kinds.any() and self.only_columns is not None
 
     def frame(self, X: Any, rule: Rule, priors: Any = None) -> pl.DataFrame:
         """The reasons for the rows of any source."""
@@ -88,9 +90,10 @@ class Reasoning:
 
     def _values(self, table: Table, terms: Ints) -> pl.Series:
         """Each row's cell in its term's column: numbers if the model has only those, or else text."""
-        if isinstance(table, Matrix) and all(len(own) == 1 for own in self.behind):
-            cells = table.cells[np.arange(len(terms)), np.ravel(self.behind)[terms]]
-            values = pl.Series(np.where(terms == NONE, np.nan, np.ravel(np.asarray(cells, float))), nan_to_null=True)
+        if isinstance(table, Matrix) and self.only_columns is not None:
+            cells = table.one_from_each_row(self.only_columns[terms]).astype(np.float64, copy=False)
+            cells[terms == NONE] = np.nan
+            values = pl.Series(cells, nan_to_null=True)
             return values if self.is_numeric else _as_text(values)
         kind = pl.Float64 if self.is_numeric else pl.String
         order = np.argsort(terms.astype(np.min_scalar_type(-len(self.behind))), kind="stable")

@@ -1,10 +1,20 @@
 """The `priorly` command: arguments and messages. Commands import what they need, so `--help` loads nothing numeric."""
 
+import gc
 import os
 import sys
 import warnings
 
 MISTAKE, INTERRUPTED = 2, 130
+
+
+def start() -> None:
+    """The whole process. Loading Numba and Polars, and exiting, would each set off searches for garbage in vain."""
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from priorly.results import Result
 
 SECONDS_BEFORE_PROGRESS = 1.0
-STEPS_PER_KERNEL_CALL = 50  # a command ends soon, so the number of calls is no reason to compile
 
 
 def tell(message: str) -> None:
@@ -37,7 +36,9 @@ def print_result(result: "Result", as_json: bool = False) -> None:
 def prepare_for_work() -> None:
     from priorly.runtime.kernels import Policy
 
-    Policy.steps_per_call, Policy.on_compile = STEPS_PER_KERNEL_CALL, _announce_compiling
+    # A command ends soon, so it interprets for about as long as Numba would take to load.
+    Policy.interpreted_steps, Policy.steps_once_loaded, Policy.steps_per_call = 100_000, 5000, 50
+    Policy.on_compile = _announce_compiling
 
 
 @cache

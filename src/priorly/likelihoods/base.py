@@ -9,6 +9,7 @@ import numpy as np
 
 from priorly.results import Grid
 from priorly.runtime.arrays import Array, Floats, Ints
+from priorly.runtime.kernels import kernel
 from priorly.summaries.base import Layout, Summary
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
@@ -47,6 +48,14 @@ class Family(ABC):
         return self.row_size(layout)
 
 
+@kernel()
+def _subtract(logs: Floats, own: Ints, rival: Ints, out: Floats) -> None:
+    for row in range(logs.shape[0]):
+        ahead, behind = np.uint64(own[row]), np.uint64(rival[row])
+        for term in range(logs.shape[1]):
+            out[row, term] = logs[row, term, ahead] - logs[row, term, behind]
+
+
 class Likelihood(ABC):
     """P(these columns | class). Its logarithm is `score` + `shared`, and also the sum of the terms of `split`."""
 
@@ -67,6 +76,13 @@ class Likelihood(ABC):
     @abstractmethod
     def split(self, block: Block) -> Floats:
         """rows x terms x classes of log-likelihoods."""
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        """rows x terms: `split` in each row's own class, less that in its rival. A family may skip the others."""
+        logs = np.ascontiguousarray(self.split(block))
+        out = np.empty(logs.shape[:2])
+        _subtract(logs, own, rival, out)
+        return out
 
     def terms(self) -> Sequence[Name]:
         """What each term of `split` is about."""

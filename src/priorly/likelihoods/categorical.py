@@ -46,6 +46,15 @@ def _add_looked_up(codes: Ints, offsets: Ints, table: Floats, out: Floats) -> No
             store(out, (row, k), sums, n_classes - k)
 
 
+@kernel(lambda codes, *_: codes.size)
+def _subtract_looked_up(codes: Ints, offsets: Ints, table: Floats, own: Ints, rival: Ints, out: Floats) -> None:
+    for row in range(codes.shape[0]):
+        ahead, behind = np.uint64(own[row]), np.uint64(rival[row])
+        for column in range(codes.shape[1]):
+            slot = np.uint64(offsets[column] + codes[row, column])
+            out[row, column] = table[slot, ahead] - table[slot, behind]
+
+
 class Frequencies(Likelihood):
     """(count + alpha) / (known rows + alpha x levels). Code 0, a gap or an unseen level, has likelihood 1."""
 
@@ -82,6 +91,11 @@ class Frequencies(Likelihood):
 
     def split(self, block: Block) -> Floats:
         return self._table[:, : len(self.classes)].take(self.codes(block) + self.offsets[:-1], axis=0)
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        out = np.empty((block.size, len(self.columns)))
+        _subtract_looked_up(self.codes(block), self.offsets, self._table, own, rival, out)
+        return out
 
     def _fractions(self, term: int, code: int) -> list[str]:
         counts = zip(self.counts[:, self.offsets[term] + code], self.known[:, term], strict=True)

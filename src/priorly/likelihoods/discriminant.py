@@ -103,13 +103,15 @@ class Normals(Likelihood):
 
     def log_density_terms(self, whitening: Whitening, deviations: Floats, gaps: Gaps | None) -> Floats:
         """rows x design columns. Column j has -d[j] (precision @ d)[j] / 2 and its share of the constant."""
-        known = np.ones(deviations.shape) if gaps is None else 1.0 - gaps.missing
+        known = np.ones((1, deviations.shape[1])) if gaps is None else 1.0 - gaps.missing
         constant = -whitening.log_scale - self.log_root_taus(whitening, gaps)
         if gaps is not None:
             constant = constant + whitening.complete(deviations, gaps)[:, 0]
         left_over = ratio(constant + known @ whitening.log_scales, known.sum(axis=1))
-        terms = left_over[:, None] - whitening.log_scales - deviations * (deviations @ whitening.precision) / 2
-        return terms * known
+        terms = deviations @ (whitening.precision / -2)
+        terms *= deviations
+        terms += left_over[:, None] - whitening.log_scales
+        return terms if gaps is None else terms * known
 
     @abstractmethod
     def whitening(self, k: int) -> Whitening: ...

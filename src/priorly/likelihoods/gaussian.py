@@ -37,7 +37,7 @@ class Gaussian(Family):
 
 
 @helper
-def _log_bell(values: Lanes, mean: float, scale: float, peak: float) -> Lanes:
+def _log_bell(values: Lanes, mean: Lanes | float, scale: Lanes | float, peak: Lanes | float) -> Lanes:
     z = (values - mean) * scale
     return if_known(z, peak - z * z)
 
@@ -67,6 +67,18 @@ def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
                 store(sums, (LANES,), b)
                 for row in range(size):
                     out[np.uint64(start + row), term, k] += sums[row]
+
+
+@kernel()
+def _subtract_bells(values: Floats, curves: Floats, own: Ints, rival: Ints, out: Floats) -> None:
+    for row in range(len(values)):
+        for at in range(0, values.shape[1], LANES):
+            left = values.shape[1] - at
+            cells, lead = load(values, (row, at), left), spread(0.0)
+            for k in rival[row], own[row]:
+                mean, scale = load(curves, (0, k, at), left), load(curves, (1, k, at), left)
+                lead = _log_bell(cells, mean, scale, load(curves, (2, k, at), left)) - lead
+            store(out, (row, at), lead, left)
 
 
 def spreads(moments: Moments, sizes: Sizes, unbiased: bool, added: float = 0.0) -> tuple[Floats, Floats, Array]:
@@ -118,6 +130,11 @@ class Bells(Likelihood):
     def split(self, block: Block) -> Floats:
         out = np.zeros((block.size, len(self.columns), len(self.classes)))
         _add_log_densities(block.numbers(self.columns)[0], self._all_curves, out)
+        return out
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        out = np.empty((block.size, len(self.columns)))
+        _subtract_bells(block.numbers(self.columns)[0], self._curves, own, rival, out)
         return out
 
     def working(self, row: Block, term: int) -> list[str]:

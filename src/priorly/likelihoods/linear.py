@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorly.likelihoods.discriminant import Discriminant, Normals
+from priorly.likelihoods.lines import line_leads
 from priorly.likelihoods.whitening import Gaps, Whitening
 from priorly.results import Grid
-from priorly.runtime.arrays import Floats, ratio
+from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
@@ -88,6 +89,13 @@ class SharedNormals(Normals):
             deviations = values - self.centre
             shared = self.log_density_terms(self.pooled, deviations, gaps)
             return self.design.by_column(slopes * (deviations[:, :, None] - self.offsets.T / 2) + shared[:, :, None])
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        values, gaps = self.read(block)
+        if gaps is not None:
+            return super().leads(block, own, rival)
+        lines = line_leads(values, self.slopes, -self.slopes * (self.centre + self.offsets / 2), own, rival)
+        return self.design.by_column(lines[:, :, None])[:, :, 0]
 
     def _slopes_without(self, gaps: Gaps) -> Floats:
         """rows x design x classes: the slopes of the discriminant over just the columns that each row has."""

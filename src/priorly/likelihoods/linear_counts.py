@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from priorly.likelihoods.base import Family, Likelihood
+from priorly.likelihoods.lines import line_leads
 from priorly.results import Grid
-from priorly.runtime.arrays import Floats
+from priorly.runtime.arrays import Floats, Ints
 from priorly.summaries.base import Summary
 from priorly.summaries.tally import Tally
 from priorly.summaries.totals import Totals
@@ -75,6 +76,13 @@ class LinearInCounts(Likelihood):
         if self._at_zero is not None:
             terms += self._at_zero if gaps is None else (1 - gaps.dense())[:, :, None] * self._at_zero
         return self._resolved(terms)
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        counts, gaps = self.family.read(block)
+        if gaps is not None or self._may_be_impossible:
+            return super().leads(block, own, rival)
+        at_zero = np.zeros(self.at_one.shape) if self.at_zero is None else self.at_zero
+        return line_leads(counts.dense(), self.at_one - at_zero, at_zero, own, rival)
 
     def alpha(self, term: int) -> float:
         return float(np.broadcast_to(self.family.alpha, len(self.columns))[term])

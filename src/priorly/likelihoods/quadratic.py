@@ -10,7 +10,8 @@ from priorly.likelihoods.covariance import covariance_of
 from priorly.likelihoods.discriminant import Discriminant, Normals
 from priorly.likelihoods.distances import Distances
 from priorly.likelihoods.whitening import Whitening
-from priorly.runtime.arrays import Floats
+from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.kernels import kernel
 from priorly.runtime.notes import listed
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
@@ -33,6 +34,14 @@ class Quadratic(Discriminant):
     def estimate(self, summary: Scatter, tally: Tally) -> "OwnNormals":
         # Shrinking towards each class's own mean variance turns even a constant column into evidence.
         return OwnNormals(self, summary, tally, keeps_constants=bool(self.shrinkage) and self.shrinkage != "auto")
+
+
+@kernel()
+def _add_rows(terms: Floats, signs: Floats, rows: Ints, out: Floats) -> None:
+    for place in range(len(rows)):
+        row = np.uint64(rows[place])
+        for column in range(terms.shape[1]):
+            out[row, column] += signs[row] * terms[place, column]
 
 
 class OwnNormals(Normals):
@@ -89,6 +98,19 @@ class OwnNormals(Normals):
 
     def shared(self, block: Block) -> Floats | float:
         return -self.log_root_taus(self.pooled, self.read(block)[1])
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        values, gaps = self.read(block)
+        if gaps is not None:
+            return super().leads(block, own, rival)
+        leads = np.zeros(values.shape)
+        with np.errstate(all="ignore"):
+            for k, whitening in enumerate(self.own):  # each row needs only two of the classes
+                signs = (own == k) * 1.0 - (rival == k)
+                rows = np.flatnonzero(signs)
+                terms = self.log_density_terms(whitening, values.take(rows, axis=0) - self.means[k], None)
+                _add_rows(terms, signs, rows, leads)
+        return self.design.by_column(leads[:, :, None])[:, :, 0]
 
     def split(self, block: Block) -> Floats:
         values, gaps = self.read(block)

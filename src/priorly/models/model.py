@@ -144,7 +144,10 @@ class Model:
 
     def split(self, block: Block) -> Floats:
         """rows x terms x classes of log-likelihoods."""
-        parts = [likelihood.split(block) for likelihood in self.likelihoods]
+        return self.in_term_order([likelihood.split(block) for likelihood in self.likelihoods])
+
+    def in_term_order(self, parts: list[Floats]) -> Floats:
+        """Join each likelihood's rows x terms."""
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1).take(self.term_order, axis=1)
 
     def by_rows(self, X: Any, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any = float) -> Array:

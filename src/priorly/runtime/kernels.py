@@ -4,6 +4,7 @@ A kernel is a serial loop over arrays. It runs as plain Python while its inputs 
 waits for Numba to load or compile, and compiled from then on. Kernels use no fast-math, so both give the same bits.
 """
 
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -14,15 +15,13 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Interpreting this many loop steps takes about as long as loading Numba.
-INTERPRETED_STEPS = 250_000
-
 
 class Policy:
-    """What a front end may change."""
+    """When to compile. As it stands it suits a Python session, which may be long; a command changes it."""
 
-    # Repeated calls mark a long-lived process, which is better off compiled however small each call is.
-    steps_per_call = INTERPRETED_STEPS // 16
+    interpreted_steps = 5000  # for each kernel, over all its calls
+    steps_per_call = 300  # at least, so that many tiny calls add up too
+    steps_once_loaded = 0  # the first limit again, once Numba is loaded and a cached kernel costs next to nothing
     on_compile: Callable[[], None] | None = None
 
 
@@ -83,7 +82,8 @@ class Kernel(Generic[P, R]):
 
     def _interpret_or_compile(self, *arguments: Any) -> R:
         self._spent += max(self._steps(*arguments), Policy.steps_per_call)
-        if self._spent > INTERPRETED_STEPS:
+        is_loaded = "priorly.runtime.registers" in sys.modules
+        if self._spent > (Policy.steps_once_loaded if is_loaded else Policy.interpreted_steps):
             self._run = cast(Callable[..., R], _compile(self.function, cache=True))
             return self._run(*arguments)
         with np.errstate(all="ignore"):

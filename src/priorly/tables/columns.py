@@ -82,7 +82,7 @@ def as_text(column: Column) -> Text:
     import polars as pl
 
     words = as_words(column)
-    cells = np.array(words.values, object)[words.codes].tolist()
+    cells = list(map(words.values.__getitem__, words.codes.tolist()))
     try:
         return Text(pl.Series(cells, dtype=pl.String))
     except (TypeError, UnicodeError):  # numbers among the words, or half of a surrogate pair

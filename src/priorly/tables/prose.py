@@ -22,10 +22,11 @@ def is_free_text(strings: "pl.Series", sizes: tuple[int, int] | None = None) -> 
     """
     import polars as pl
 
-    tally = strings.alias("text").value_counts().with_columns(pl.col("text").str.strip_chars()).filter(pl.first() != "")
+    # Sizes are exact up to SAMPLE_SIZE values, and beyond that they no longer matter.
+    tally = strings.alias("text").value_counts().bottom_k(SAMPLE_SIZE, by=pl.col("text").hash())
+    tally = tally.with_columns(pl.col("text").str.strip_chars()).filter(pl.col("text") != "")
     texts = tally["text"].str.to_lowercase().unique()
     filled, values = sizes or (int(tally["count"].sum()), len(texts))
     if not (values == filled >= 5 or values > min(max(20, 0.3 * filled), MOST_ANSWERS)):
         return False
-    sample = texts.gather(texts.hash().arg_sort().head(SAMPLE_SIZE))
-    return sample.str.count_matches(WORD).sum() >= FEWEST_WORDS * len(sample)
+    return texts.str.count_matches(WORD).sum() >= FEWEST_WORDS * len(texts)

@@ -105,6 +105,9 @@ class Matrix(Table):
     def shared_type(self) -> np.dtype[Any]:
         return self.cells.dtype
 
+    def one_from_each_row(self, columns: Ints) -> Array:
+        return np.ravel(np.asarray(self.cells[np.arange(self.n_rows), columns]))
+
 
 class Dense(Matrix):
     """A NumPy matrix in any memory order."""
