@@ -17,7 +17,7 @@ class Census:
     """Keeps the values whose hash starts with enough zeros, each with its exact count (Gibbons's distinct sampling)."""
 
     def __init__(self) -> None:
-        self._counts: Counter[tuple[int, str | None]] = Counter()  # by hash and value
+        self._counts: dict[tuple[int, str | None], int] = {}  # by hash and value
         self._zeros = 0
         self._filled = 0
 
@@ -30,7 +30,7 @@ class Census:
             self._filled += sum(compress(distinct.counts.tolist(), distinct.texts))
         for key, text, count in zip(distinct.hashes.tolist(), distinct.texts, distinct.counts.tolist(), strict=True):
             if key <= self._highest:
-                self._counts[key, text] += count
+                self._counts[key, text] = self._counts.get((key, text), 0) + count
         while len(self._counts) > SAMPLE_SIZE:
             self._thin()
 
@@ -48,7 +48,7 @@ class Census:
 
     def _thin(self) -> None:
         self._zeros += 1
-        self._counts = Counter({key: count for key, count in self._counts.items() if key[0] <= self._highest})
+        self._counts = {key: count for key, count in self._counts.items() if key[0] <= self._highest}
 
     def sample(self) -> Counter[str]:
         """The sampled values that are not blank, with their spellings merged."""

@@ -19,11 +19,11 @@ RECORD = re.compile(rb"(?:%b|[^\n])*+\n" % _QUOTED_CELL)
 def open_delimited(chunks: Iterator[bytes], name: str, wanted: frozenset[str], done: Callable[[], float]) -> Source:
     """The table that starts at the first row with the wanted names."""
     head = next(chunks, b"")
-    records = list(islice(RECORD.finditer(head), ROWS_SEARCHED))
+    records = islice(RECORD.finditer(head), ROWS_SEARCHED)
     found = find_header((max(_likenesses(record[0], wanted).values()) for record in records), wanted)
     if found is None:
         raise ValueError(f"{name} is empty: it has no header and no rows.")
-    record = records[found]
+    record = next(islice(RECORD.finditer(head), found, None))
     if b"\0" in record[0].strip(b"\0\n"):
         raise ValueError(f"{name} is not a table in a known format. If it is text, give its encoding with --encoding.")
     separator = _separator(record[0], wanted)
@@ -43,4 +43,4 @@ def _separator(header: bytes, wanted: frozenset[str]) -> str:
     bare = re.sub(_QUOTED_CELL + rb"|[\"'\n]", b"", header).decode()
     scores = _likenesses(header, wanted)
     fitting = "".join(mark for mark, score in scores.items() if score == max(scores.values()) and mark in bare)
-    return csv.Sniffer().sniff(bare, fitting).delimiter if fitting else NO_SEPARATOR
+    return csv.Sniffer().sniff(bare, fitting).delimiter if len(fitting) > 1 else fitting or NO_SEPARATOR

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from priorly.tables.files.blocks import PADDING
 from priorly.tables.values import Name
@@ -21,7 +22,7 @@ def folded(name: Name) -> str:
 
 def named_width(row: Sequence[str]) -> int:
     """How far a row reaches, without its trailing blanks."""
-    return max((at + 1 for at, cell in enumerate(row) if tidy(cell)), default=0)
+    return next((at for at in range(len(row), 0, -1) if tidy(row[at - 1])), 0)
 
 
 def likeness(row: Sequence[str], wanted: frozenset[str]) -> tuple[int, int]:
@@ -45,13 +46,22 @@ class Header:
     """The names of a file's columns. One that has none is known by its place."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.names = [tidy(cell) or f"column {at + 1}" for at, cell in enumerate(cells)]
-        self.unnamed = {at for at, cell in enumerate(cells) if not tidy(cell)}
-        self._places: dict[str, list[int]] = {}
-        for at, name in enumerate(self.names):
-            self._places.setdefault(folded(name), []).append(at)
+        tidied = list(map(tidy, cells))
+        self.names = [name or f"column {at + 1}" for at, name in enumerate(tidied)]
+        self.unnamed = {at for at, name in enumerate(tidied) if not name}
+        self._exact = _grouped(self.names)
+
+    @cached_property
+    def _alike(self) -> dict[str, list[int]]:
+        return _grouped(map(folded, self.names))
 
     def places(self, name: Name) -> list[int]:
         """The columns that have this name, or else this name in another letter case."""
-        alike = self._places.get(folded(name), [])
-        return [at for at in alike if self.names[at] == tidy(str(name))] or alike
+        return self._exact.get(tidy(str(name))) or self._alike.get(folded(name), [])
+
+
+def _grouped(names: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        places.setdefault(name, []).append(at)
+    return places

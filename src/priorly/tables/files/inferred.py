@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -27,19 +28,30 @@ class Inferred(Field):
     def __init__(self, name: str, is_first: bool, request: Request) -> None:
         super().__init__(name)
         self._default_kind = request.default_kind
-        self._numbers, self._category, self._prose = Numbers(name, "A word is a fault."), Category(name), Prose(name)
-        self._givers: dict[Kind | None, Field] = {
-            Kind.NUMBER: self._numbers,
-            Kind.CATEGORY: self._category,
-            Kind.MIXED: self._category,
-            **({Kind.TEXT: self._prose} if request.takes_text else {}),
-        }
+        self._takes_text = request.takes_text
+        self._numbers = Numbers(name, "A word is a fault.")
         self._kind: Kind | None = None
         self._may_be_index = may_be_index(name, is_first)
         self._is_declared = request.default_kind == "category"
         self._holds_numbers = not self._is_declared
         self._word: Cell | None = None  # the cell that ruled numbers out
         self._start_pass()
+
+    @cached_property
+    def _category(self) -> Category:
+        return Category(self.name)
+
+    @cached_property
+    def _prose(self) -> Prose:
+        return Prose(self.name)
+
+    def _giver(self, kind: Kind | None) -> Field | None:
+        """The field that gives the cells of a column of this kind, unless it is left out."""
+        if kind is Kind.NUMBER:
+            return self._numbers
+        if kind in (Kind.CATEGORY, Kind.MIXED):
+            return self._category
+        return self._prose if kind is Kind.TEXT and self._takes_text else None
 
     def _start_pass(self) -> None:
         self._census = Census()
@@ -133,7 +145,7 @@ class Inferred(Field):
         self._kind = self._kind or self._judge()
         # No model is worth fitting until such a column is judged.
         self.is_revised |= self._kind == Kind.FAULTY or (self._holds_numbers and self._infinity is not None)
-        giver = self._givers.get(self._kind)
+        giver = self._giver(self._kind)
         return giver.column(notation) if giver else None
 
     def conclude(self) -> list[str]:
@@ -142,7 +154,8 @@ class Inferred(Field):
             raise self._stray(self._word)
         if self._holds_numbers and self._infinity:
             raise self._infinity
-        self.is_revised |= self._category.vocabulary.revise() or self._givers.get(guess) != self._givers.get(self._kind)
+        self.is_revised |= self._giver(guess) != self._giver(self._kind)
+        self.is_revised |= not self._holds_numbers and self._category.vocabulary.revise()
         self._start_pass()
         return self._notes()
 
@@ -152,7 +165,7 @@ class Inferred(Field):
                 f"Column {self.name!r} is read as a category, since not every cell is a plain number: {self._word}. "
                 f"To read it as numbers, give {option('numeric', self.name)}."
             ]
-        if self._kind is None or self._kind in self._givers:
+        if self._kind is None or self._giver(self._kind):
             return []
         return [left_out(self.name, self._kind, self._holds_numbers)]
 

@@ -67,13 +67,13 @@ class Plan:
         _require(header, [*self._roles(), *self.request.keep], source)
         places: dict[Field, int] = {field: _only(header, field.name, source) for field in (*self.labels, *self.weights)}
         kept = [_only(header, name, source) for name in self.request.keep]
-        absent = [field for field in self.predictors if not header.places(field.name)]
-        missing = [field.name for field in absent if not isinstance(field, LeftOut)]
+        found = {field: header.places(field.name) for field in self.predictors}
+        missing = [field.name for field, own in found.items() if not own and not isinstance(field, LeftOut)]
         if schema and not schema.is_named and missing:
             return places | self._by_position(header, {*places.values(), *kept}, source), kept
         if schema and missing:
             raise ValueError(f"{source.origin.name}: {missing_columns(missing, header.names)}")
-        places |= {field: _only(header, field.name, source) for field in self.predictors if field not in absent}
+        places |= {field: _only(header, field.name, source) for field, own in found.items() if own}
         others = [] if schema else [header.names[at] for at in self._others(header, set(places.values()))]
         if odd := [*missing, *(name for name in others if not is_always_id(name))]:
             raise ValueError(

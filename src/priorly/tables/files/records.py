@@ -46,6 +46,8 @@ def _content(cell: re.Match[str]) -> str:
 
 def split(record: str, separator: str) -> list[str]:
     """The cells of a row that ends in a line feed."""
+    if '"' not in record:
+        return record[:-1].split(separator, MOST_COLUMNS)
     return [_content(cell) for cell in _cells(record, 0, separator)]
 
 
@@ -108,7 +110,7 @@ class Records:
         return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, [])) if numbers else None)
 
     def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
-        """The columns worth parsing at once, by their first cell. None, if that might turn a code such as 007 into 7."""
+        """The columns worth parsing at once, by their first cell. None, if 007 might then become 7."""
         row = split(first.decode(), self.separator)
         likely = [str(at) for at in self.may_parse.copy() if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
         return likely if likely and not _has_leading_zero(text, self.separator) else []
@@ -138,7 +140,7 @@ class Records:
         """A row's cells and its end, or None if it goes on in the next chunk."""
         line = text[start : text.index("\n", start)]
         if '"' not in line:
-            return line.split(self.separator, MOST_COLUMNS), start + len(line) + 1
+            return split(line + "\n", self.separator), start + len(line) + 1
         cells = list(_cells(text, start, self.separator))
         for cell in cells:
             if cell[2] and cell[2].lstrip(" ").startswith('"'):

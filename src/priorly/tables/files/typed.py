@@ -11,6 +11,7 @@ from priorly.tables.files import blocks
 from priorly.tables.files.blocks import Block, Origin, Source, numbered
 
 STRING_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN')
+SLICE_CELLS = 1 << 24  # a slice unpacks whole pages of every column, so thin ones do that work many times over
 
 
 def open_scan(scan: pl.LazyFrame, name: str) -> Source:
@@ -18,7 +19,7 @@ def open_scan(scan: pl.LazyFrame, name: str) -> Source:
     origin = Origin(name, "row", is_typed=True, is_laid_out=False)
     header = scan.collect_schema().names()
     total = scan.select(pl.len()).collect().item()
-    height = max(min(blocks.BLOCK_ROWS, blocks.BLOCK_CELLS // max(len(header), 1)), 1)
+    height = max(min(blocks.BLOCK_ROWS, SLICE_CELLS // max(len(header), 1)), 1)
 
     def slices() -> Iterator[Block]:
         for start in range(0, max(total, 1), height):
