@@ -72,7 +72,7 @@ def test_every_model_goes_through_every_command(model, tmp_path, monkeypatch):
 
 
 def test_every_parameter_has_an_option():
-    renamed = {"priors", "class_prior", "families", "random_state", "covariance_estimator"}
+    renamed = {"priors", "class_prior", "families", "random_state", "text", "covariance_estimator"}
     parameters = {name for recipe in RECIPES.values() for name in recipe.parameter_names()}
     assert parameters - renamed <= set(Settings.__match_args__)
 

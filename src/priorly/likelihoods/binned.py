@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,11 +10,22 @@ from priorly.likelihoods.base import Family
 from priorly.likelihoods.categorical import Frequencies
 from priorly.results import figure
 from priorly.runtime.arrays import Array, Floats, Ints
+from priorly.runtime.kernels import kernel
 from priorly.summaries.base import Layout
 from priorly.summaries.levels import LevelCounts
 from priorly.summaries.tally import Tally
 from priorly.summaries.values import MOST_VALUES, ValueCounts
 from priorly.tables.block import Block, LabelledBlock
+
+
+@kernel(lambda values, edges, _: len(values) * (1 + len(edges)))
+def _find_bins(values: Floats, edges: Floats, codes: Ints) -> None:
+    """Counting the edges below takes no branch, so for tens of bins it is quicker than a search."""
+    for at in range(len(values)):
+        codes[at] = values[at] == values[at]
+    for edge in edges:
+        for at in range(len(values)):
+            codes[at] += values[at] >= edge
 
 
 @dataclass(frozen=True)
@@ -33,15 +45,16 @@ class Bins:
         cuts = np.unique(np.round(distance, 9).argmin(axis=1))  # rounded, so that rounding errors break no ties
         return cls(values[np.r_[0, cuts + 1]], values[np.r_[cuts, -1]])
 
-    @property
+    @cached_property
     def edges(self) -> Floats:
         """Halfway between bins; a hair below, so that a value just halfway goes up whatever its unit."""
         gaps = self.lows[1:] - self.highs[:-1]
         return np.maximum(self.highs[:-1] + gaps * (0.5 - 1e-6), np.nextafter(self.highs[:-1], np.inf))
 
     def codes(self, values: Floats) -> Ints:
-        codes = np.searchsorted(self.edges, values, side="right").astype(np.int32) + 1
-        codes[np.isnan(values) | (len(self.lows) == 0)] = 0
+        codes = np.zeros(len(values), np.int32)
+        if len(self.lows):
+            _find_bins(np.ascontiguousarray(values), self.edges, codes)
         return codes
 
     def labels(self) -> list[str]:

@@ -2,9 +2,10 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -15,13 +16,17 @@ from priorly.likelihoods.whitening import Gaps, Whitening
 from priorly.results import Grid
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.notes import listed
+from priorly.runtime.threads import in_order, serial_blas
 from priorly.summaries.base import Layout
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.values import Name
 
+T = TypeVar("T")
+
 LOG_ROOT_TAU = 0.5 * math.log(2 * math.pi)
+NARROW = 24  # up to this many variables, threads never come into it
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,20 @@ class Discriminant(Family):
 
     unbiased: bool = False
     shrinkage: float | str | None = None
+    n_jobs: int | None = None
 
     def summarise(self, block: LabelledBlock) -> Scatter:
         return Scatter.of(block, self.columns, self.is_pooled)
+
+    def estimate(self, summary: Any, tally: Tally) -> "Normals":
+        """LAPACK's own threads lose more than they gain here, as NumPy's and SciPy's wait on one another."""
+        import scipy.linalg  # noqa: F401  (so that its threads are held back too)
+
+        with serial_blas() if self.row_size(tally.layout(self.columns)) > NARROW else nullcontext():
+            return self.normals(summary, tally)
+
+    @abstractmethod
+    def normals(self, summary: Any, tally: Tally) -> "Normals": ...
 
     def row_size(self, layout: Layout) -> int:
         return layout.n_numbers + layout.n_slots
@@ -69,6 +85,11 @@ class Normals(Likelihood):
         self.design, self.means = self.whole_design.select(self.used), self.all_means[:, self.used]
         self.rows = float(tally.sizes.effective.sum())
         self.raw_pooled = covariance_of(self.scatter, tally.sizes, family.unbiased)
+
+    def each(self, task: Callable[[Floats], T], matrices: Iterable[Floats]) -> Iterator[T]:
+        """`map`, on threads if the matrices are large."""
+        is_wide = len(self.used) > 2 * NARROW
+        return in_order(task, list(matrices), self.family.n_jobs) if is_wide else map(task, matrices)
 
     def only_used(self, covariance: Floats) -> Floats:
         return covariance if len(self.used) == len(covariance) else covariance[np.ix_(self.used, self.used)]

@@ -59,10 +59,10 @@ def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
             for k in range(n_classes):
                 a = b = spread(0.0)
                 for at in range(term, width - n_terms + term + 1):
-                    column = np.uint64(at)
-                    mean, scale, peak = curves[0, k, column], curves[1, k, column], curves[2, k, column]
-                    a = a + _log_bell(load(tile, (column, 0)), mean, scale, peak)
-                    b = b + _log_bell(load(tile, (column, LANES)), mean, scale, peak)
+                    own = np.uint64(at)
+                    mean, scale, peak = curves[0, k, own], curves[1, k, own], curves[2, k, own]
+                    a = a + _log_bell(load(tile, (at, 0)), mean, scale, peak)
+                    b = b + _log_bell(load(tile, (at, LANES)), mean, scale, peak)
                 store(sums, (0,), a)
                 store(sums, (LANES,), b)
                 for row in range(size):

@@ -21,6 +21,7 @@ from priorly.summaries.tally import Tally
 from priorly.summaries.values import count_values
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.hashing import factorize_rows
+from priorly.tables.table import in_row_order
 from priorly.tables.values import Name
 
 MOST_EXACT_VALUES = 20
@@ -95,8 +96,8 @@ class SortedCells:
         """queries x classes: the weight of the rows that match."""
         query, first = factorize_rows(queries)
         out = np.zeros((len(first), self.n_classes))
-        _add_matches(queries[first], self.columns, self.labels, self.weights, out)
-        return out[query]
+        _add_matches(queries.take(first, axis=0), self.columns, self.labels, self.weights, out)
+        return out.take(query, axis=0)
 
 
 class Matches(CountedRows):
@@ -129,9 +130,9 @@ class Matches(CountedRows):
         return [Bins.of(values, own[:, 0], most if len(values) > most_exact else most_exact) for values, own in found]
 
     def _coded(self, numbers: Floats, category_codes: Ints) -> Ints:
-        codes = np.empty((len(numbers), len(self.columns)), np.int32)
+        codes, numbers = np.empty((len(numbers), len(self.columns)), np.int32), in_row_order(numbers.T)
         codes[:, self._is_category] = category_codes
-        for column, bins, values in zip(np.flatnonzero(~self._is_category), self.bins, numbers.T, strict=True):
+        for column, bins, values in zip(np.flatnonzero(~self._is_category), self.bins, numbers, strict=True):
             codes[:, column] = bins.codes(values)
         return codes
 
@@ -143,9 +144,15 @@ class Matches(CountedRows):
         bins = iter(self.bins)
         return [self.schema.levels[at] if at in self.schema.levels else next(bins).labels() for at in self.columns]
 
+    def score(self, block: Block, out: Floats) -> None:
+        cell, first = factorize_rows(codes := self.codes(block))
+        out += self.log_likelihoods(*self._count(codes.take(first, axis=0))).take(cell, axis=0)
+
     def count(self, block: Block) -> tuple[Floats, Floats, Floats]:
-        codes = self.codes(block)
-        naive = np.tile(log(self.shares), (block.size, 1))
+        return self._count(self.codes(block))
+
+    def _count(self, codes: Ints) -> tuple[Floats, Floats, Floats]:
+        naive = np.tile(log(self.shares), (len(codes), 1))
         self.naive.add_scores(codes, naive)
         to_probabilities(naive, log(self.shares))
         return self.cells.matches(codes), self.patterns.matches(np.minimum(codes, 1)), naive

@@ -55,9 +55,9 @@ class Density:
         from scipy.interpolate import CubicHermiteSpline
 
         self.origin, self.bandwidth = values[len(values) // 2], bandwidth
-        self._centres, self._shares = (values - self.origin) / bandwidth, weights / weights.sum()
+        self.centres, self._shares = (values - self.origin) / bandwidth, weights / weights.sum()
         beyond = 2.0 ** np.arange(12)
-        knots = np.unique(np.r_[self._centres[0] - beyond, np.round(self._centres), self._centres[-1] + beyond])
+        knots = np.unique(np.r_[self.centres[0] - beyond, np.round(self.centres), self.centres[-1] + beyond])
         exact, unsure = self._exact(knots), np.arange(len(knots) - 1)
         while len(unsure):
             widths = knots[unsure + 1] - knots[unsure]
@@ -73,7 +73,7 @@ class Density:
         self.spline = CubicHermiteSpline(knots, exact[0] - math.log(bandwidth * math.sqrt(2 * math.pi)), exact[1])
 
     def _exact(self, at: Floats) -> Floats:
-        centres = self._centres
+        centres = self.centres
         above = np.minimum(np.searchsorted(centres, at), len(centres) - 1)
         nearest = np.minimum(np.abs(centres[above] - at), np.abs(centres[np.maximum(above - 1, 0)] - at))
         reach = np.hypot(nearest, math.sqrt(2 * NEGLIGIBLE))
@@ -85,7 +85,7 @@ class Density:
         with np.errstate(all="ignore"):
             at = (values - self.origin) / self.bandwidth
             inside = np.clip(at, self.spline.x[0], self.spline.x[-1])
-            edge = np.clip(at, self._centres[0], self._centres[-1])  # past the knots, only its kernel is left
+            edge = np.clip(at, self.centres[0], self.centres[-1])  # past the knots, only its kernel is left
             return np.where(np.isnan(values), 0.0, self.spline(inside) - 0.5 * (at - inside) * (at + inside - 2 * edge))
 
 
@@ -100,7 +100,7 @@ def _quartile_range(values: Floats, rows: Floats) -> float:
 def _bandwidths(values: Floats, counts: Floats, sizes: Sizes, unbiased: bool) -> Floats:
     """Silverman's rule for each class."""
     at, labels = np.nonzero(counts)
-    moments = Moments.of(values[at, None], False, labels.astype(np.int32), counts[at, labels], counts.shape[1])
+    moments = Moments.of(values[at, None], labels.astype(np.int32), counts[at, labels], counts.shape[1])
     deviations = np.sqrt(spreads(moments, sizes, unbiased)[1][:, 0])
     for k, rows in enumerate(counts.T / sizes.unit[:, None]):
         if rows.any():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from operator import iadd
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from priorly.likelihoods.discriminant import Discriminant, Normals
 from priorly.likelihoods.lines import line_leads
 from priorly.likelihoods.whitening import Gaps, Whitening
 from priorly.results import Grid
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.arrays import Floats, Ints, each_row, ratio
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
@@ -24,7 +25,7 @@ class Linear(Discriminant):
     name = "linear"
     is_pooled = True
 
-    def estimate(self, summary: Scatter, tally: Tally) -> "SharedNormals":
+    def normals(self, summary: Scatter, tally: Tally) -> "SharedNormals":
         return SharedNormals(self, summary, tally)
 
 
@@ -52,6 +53,7 @@ class SharedNormals(Normals):
         self.offsets = self.means - self.centre
         whitened = self.offsets @ self.pooled.matrix
         self.slopes = whitened @ self.pooled.matrix.T
+        self._slopes_by_column = np.ascontiguousarray(self.slopes.T)
         self._intercepts = -(whitened**2).sum(axis=1) / 2
         self._is_far_from_zero = (np.abs(self.slopes) @ np.abs(self.centre)).max() > LARGEST_SAFE_SCORE
 
@@ -73,9 +75,8 @@ class SharedNormals(Normals):
                 intercepts = self._intercepts - self.slopes @ self.centre
             if gaps is not None:
                 out += self.pooled.complete(values, gaps, self.slopes)[:, 1:]
-            scores = values @ self.slopes.T
-            scores += intercepts
-            out += scores
+            out += values @ self._slopes_by_column
+            each_row(iadd, out, intercepts)
 
     def shared(self, block: Block) -> Floats:
         values, gaps = self.read(block)

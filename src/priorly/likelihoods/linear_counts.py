@@ -1,6 +1,7 @@
 """What the count families share: a log-likelihood that is linear in the counts."""
 
 from dataclasses import dataclass
+from operator import iadd
 from typing import ClassVar
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from priorly.likelihoods.base import Family, Likelihood
 from priorly.likelihoods.lines import line_leads
 from priorly.results import Grid
-from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.arrays import Floats, Ints, each_row
 from priorly.summaries.base import Summary
 from priorly.summaries.tally import Tally
 from priorly.summaries.totals import Totals
@@ -50,7 +51,7 @@ class LinearInCounts(Likelihood):
             tables = [np.vstack([np.where(np.isinf(table), 0.0, table), np.isinf(table)]) for table in tables]
         self._slopes = np.ascontiguousarray((tables[0] if at_zero is None else tables[0] - tables[1]).T)
         self._at_zero = None if at_zero is None else np.ascontiguousarray(tables[1].T)
-        self._all_zero = 0.0 if at_zero is None else tables[1].sum(axis=1)
+        self._all_zero = np.empty(0) if at_zero is None else tables[1].sum(axis=1)
 
     def _resolved(self, sums: Floats) -> Floats:
         if not self._may_be_impossible:
@@ -63,7 +64,7 @@ class LinearInCounts(Likelihood):
         sums = np.zeros((block.size, self._slopes.shape[1])) if self._may_be_impossible else out
         counts.add_product(self._slopes, sums)
         if self._at_zero is not None:
-            sums += self._all_zero
+            each_row(iadd, sums, self._all_zero)
             if gaps is not None:
                 gaps.holding(-gaps.values).add_product(self._at_zero, sums)
         if self._may_be_impossible:

@@ -23,7 +23,7 @@ class Multinomial(CountFamily):
 
     def summarise(self, block: LabelledBlock) -> Runs:
         counts, gaps = self.read(block)
-        lengths = Moments.of(counts.by_row()[:, None], False, block.labels, block.weights, block.n_classes)
+        lengths = Moments.of(counts.by_row()[:, None], block.labels, block.weights, block.n_classes)
         return Runs(Totals.of(counts, gaps, block), lengths)
 
     def estimate(self, summary: Runs, tally: Tally) -> "Dice":

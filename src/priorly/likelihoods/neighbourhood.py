@@ -22,7 +22,7 @@ class Neighbourhoods:
     def __init__(self, rows: KeptRows, sizes: Sizes, metric: str, taper: int) -> None:
         self.rows, self.n_classes, self.metric, self.taper = rows, len(sizes.weight), metric, taper
         has_gaps, one_class = bool(np.isnan(rows.numbers).any()), np.zeros(len(rows.labels), np.int32)
-        moments = Moments.of(rows.numbers, has_gaps, one_class, rows.weights, 1)
+        moments = Moments.of(rows.numbers, one_class, rows.weights, 1)
         self.centre, variances = moments.mean[0], ratio(moments.squares, moments.count)[0]
         # NaN makes a column a gap for everyone, and so no evidence.
         as_given = metric in ("euclidean", "manhattan")
@@ -38,7 +38,7 @@ class Neighbourhoods:
         if metric == "mahalanobis":
             scatter = Scatter.of_matrix(self._scaled, has_gaps, one_class, rows.weights, 1, pooled=True)
             everyone = Sizes(sizes.sums.sum(axis=1, keepdims=True))
-            self._correlation = correlations(covariance_of(scatter, everyone, unbiased=False))[0]
+            self.correlation = correlations(covariance_of(scatter, everyone, unbiased=False))[0]
         self._tree = self._tree_of(self._points(self._scaled, rows.codes, np.ones(self.used.sum(), bool)))
 
     def _scale(self, numbers: Floats) -> Floats:
@@ -49,7 +49,7 @@ class Neighbourhoods:
     def _points(self, scaled: Floats, codes: Ints, known: Flags) -> Floats:
         """Mahalanobis distance is Euclidean once the known columns are whitened. A kept row's gap is at the mean."""
         if self.metric == "mahalanobis":
-            variances, directions = np.linalg.eigh(self._correlation[np.ix_(known, known)])
+            variances, directions = np.linalg.eigh(self.correlation[np.ix_(known, known)])
             kept = variances > NO_VARIANCE
             with np.errstate(all="ignore"):
                 scaled = np.nan_to_num(scaled[:, known]) @ (directions[:, kept] / np.sqrt(variances[kept]))

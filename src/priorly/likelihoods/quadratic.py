@@ -31,7 +31,7 @@ class Quadratic(Discriminant):
             return covariance
         return (1 - self.reg_param) * covariance + self.reg_param * np.eye(len(covariance))
 
-    def estimate(self, summary: Scatter, tally: Tally) -> "OwnNormals":
+    def normals(self, summary: Scatter, tally: Tally) -> "OwnNormals":
         # Shrinking towards each class's own mean variance turns even a constant column into evidence.
         return OwnNormals(self, summary, tally, keeps_constants=bool(self.shrinkage) and self.shrinkage != "auto")
 
@@ -49,9 +49,8 @@ class OwnNormals(Normals):
         super().__init__(family, scatter, tally, keeps_constants)
         self.pooled, covariances = self.regularise()
         self.own, borrowers = [], []
-        for label, rows, covariance in zip(self.classes, self.sizes.effective, covariances, strict=True):
-            covariance = self.only_used(covariance)
-            whitening = Whitening.of(covariance, self.pooled.span)
+        whitened = self.each(lambda own: (own, Whitening.of(own, self.pooled.span)), map(self.only_used, covariances))
+        for label, rows, (covariance, whitening) in zip(self.classes, self.sizes.effective, whitened, strict=True):
             if whitening is None and rows:
                 # As if the class had one more row for each direction, spread like those of all classes.
                 share = len(self.pooled.span.independent) / (rows + len(self.pooled.span.independent))

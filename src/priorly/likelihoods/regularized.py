@@ -30,7 +30,7 @@ class Regularized(Discriminant):
     def summarise(self, block: LabelledBlock) -> ShapedScatter:  # type: ignore[override]
         return ShapedScatter(super().summarise(block), Shapes.of(block, block.schema.split(self.columns)[0]))
 
-    def estimate(self, summary: ShapedScatter, tally: Tally) -> "BlendedNormals":
+    def normals(self, summary: ShapedScatter, tally: Tally) -> "BlendedNormals":
         return BlendedNormals(self, summary, tally)
 
 
@@ -61,7 +61,7 @@ class BlendedNormals(OwnNormals):
             return 1.0
         own = map(self.only_used, compress(self.raw_covariances(), has_rows))
         pooled, kurtosis = self.only_used(self.raw_pooled), self._excess_kurtosis()[has_rows]
-        return best_pooling(pooled, own, self.means[has_rows], self.sizes.effective[has_rows], kurtosis)
+        return best_pooling(pooled, own, self.means[has_rows], self.sizes.effective[has_rows], kurtosis, self.each)
 
     def _excess_kurtosis(self) -> Floats:
         """classes x design, and 0 without spread. An indicator's follows from its mean."""
@@ -77,7 +77,7 @@ class BlendedNormals(OwnNormals):
         if self.pooling == 1:
             return best_shrinkage([self.only_used(self.raw_pooled)], np.ones(1), np.array([of_pooled]))
         leverages = self.pooling * of_pooled + (1 - self.pooling) / np.maximum(rows - 1, 1)
-        return best_shrinkage(map(self.only_used, self._blends()), rows, leverages)
+        return best_shrinkage(map(self.only_used, self._blends()), rows, leverages, self.each)
 
     def grids(self) -> Iterator[tuple[Name, Grid]]:
         rows = [["pooling", self.pooling], ["shrinkage", self.shrinkage]]

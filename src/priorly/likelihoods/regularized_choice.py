@@ -5,12 +5,15 @@ one decomposition for each class prices all the candidates.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 from priorly.likelihoods.covariance import correlations
 from priorly.runtime.arrays import Floats
+
+Map = Callable[[Callable[[Floats], Any], Iterable[Floats]], Iterable[Any]]
 
 CANDIDATES = np.r_[0.0, 1 / (1 + np.exp(-np.linspace(-9, 6, 46))), 1.0]  # closest near the ends, where most changes
 NO_SPREAD = 1e-9
@@ -33,11 +36,11 @@ def _first_best(losses: Floats) -> int:
     return int(np.argmax(losses <= losses.min() + 1e-9 * abs(losses.min())))  # so that rounding errors break no ties
 
 
-def best_shrinkage(covariances: Iterable[Floats], rows: Floats, leverages: Floats) -> float:
+def best_shrinkage(covariances: Iterable[Floats], rows: Floats, leverages: Floats, each: Map = map) -> float:
     """The shrinkage under which left-out rows are likeliest. Each covariance is that of this many rows."""
     losses = np.zeros(len(CANDIDATES))
-    for covariance, count, leverage in zip(covariances, rows, leverages, strict=True):
-        variances: Floats = np.linalg.eigvalsh(correlations(covariance)[0]).astype(float)
+    spectra = each(lambda covariance: np.linalg.eigvalsh(correlations(covariance)[0]), covariances)
+    for variances, count, leverage in zip(spectra, rows, leverages, strict=True):
         has_spread = variances > NO_SPREAD
         # Given rows to spare, a direction without spread is a redundancy, which new rows will keep to as well.
         is_ample = (has_spread.sum() + 0.5) * leverage < 1
@@ -47,7 +50,9 @@ def best_shrinkage(covariances: Iterable[Floats], rows: Floats, leverages: Float
     return float(CANDIDATES[_first_best(losses)])
 
 
-def best_pooling(pooled: Floats, covariances: Iterable[Floats], means: Floats, rows: Floats, kurtosis: Floats) -> float:
+def best_pooling(
+    pooled: Floats, covariances: Iterable[Floats], means: Floats, rows: Floats, kurtosis: Floats, each: Map
+) -> float:
     """At least the pooling under which left-out rows are likeliest, and more if heavy tails would spoil decisions.
 
     Args:
@@ -56,12 +61,12 @@ def best_pooling(pooled: Floats, covariances: Iterable[Floats], means: Floats, r
         means: classes x variables.
         rows: How many each class has. There are at least two classes, and none is empty.
         kurtosis: classes x variables, in excess of a normal's.
+        each: `map`, perhaps on threads.
     """
     directions, whitening = _whitening(pooled)
     width, means, shares = whitening.shape[1], (means - means[0]) @ whitening, rows / rows.sum()
     classes, tails = [], kurtosis.clip(0).mean(axis=0)
-    for k, covariance in enumerate(covariances):
-        variances, axes = np.linalg.eigh(whitening.T @ covariance @ whitening)
+    for k, (variances, axes) in enumerate(each(lambda own: np.linalg.eigh(whitening.T @ own @ whitening), covariances)):
         distances = ((means - means[k]) ** 2).sum(axis=1)
         rivals = np.argsort(np.where(np.arange(len(rows)) == k, np.inf, distances))[: min(len(rows) - 1, MOST_RIVALS)]
         along_axes = tails @ (directions @ axes) ** 2  # each axis takes after the variables that it lies along
@@ -76,9 +81,7 @@ def best_pooling(pooled: Floats, covariances: Iterable[Floats], means: Floats, r
         leverage = of_pooled + (1 - poolings) / max(count - 1, 1)
         losses += count * _left_out_loss(variances, variances + np.outer(poolings, 1 - variances), leverage)
     poolings = poolings[: _first_best(losses) + 1]
-    if (
-        kurtosis.mean() ** 2 * rows.sum() * width <= 3**2 * 24
-    ):  # within three standard errors of normal, so trust the likelihood
+    if kurtosis.mean() ** 2 * rows.sum() * width <= 3**2 * 24:  # within three standard errors of normal tails
         return float(poolings[-1])
     risks = [share * _log_loss(poolings, share, *own) for share, own in zip(shares, classes, strict=True)]
     return float(poolings[_first_best(np.sum(risks, axis=0))])
@@ -90,9 +93,8 @@ def _whitening(covariance: Floats) -> tuple[Floats, Floats]:
     variances, axes = np.linalg.eigh(correlation)
     has_spread = variances > NO_SPREAD
     directions = axes[:, has_spread]
-    return directions, directions / np.sqrt(variances[has_spread]) / np.where(deviations > 0, deviations, np.inf)[
-        :, None
-    ]
+    scales = np.where(deviations > 0, deviations, np.inf)[:, None]
+    return directions, directions / np.sqrt(variances[has_spread]) / scales
 
 
 def _log_loss(
@@ -113,6 +115,5 @@ def _log_loss(
     # log(1 + exp(-lead)) is the mean of max(noise - lead, 0) over logistic noise, which is close to this normal.
     deviation = np.sqrt((own[-1] / rival**2) @ squared_offsets.T + by_curvature[:, None] + 3.0)
     safety = lead / deviation
-    return (deviation * np.exp(-np.minimum(safety**2, 1400) / 2) / math.sqrt(math.tau) - lead * ndtr(-safety)).sum(
-        axis=1
-    )
+    density = np.exp(-np.minimum(safety**2, 1400) / 2) / math.sqrt(math.tau)
+    return (deviation * density - lead * ndtr(-safety)).sum(axis=1)

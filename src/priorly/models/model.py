@@ -11,7 +11,7 @@ from priorly.likelihoods.posterior import measure_from_best, probabilities_of, t
 from priorly.models.decisions import UNDECIDED, Rule
 from priorly.models.priors import read_priors
 from priorly.models.recipe import Recipe
-from priorly.runtime.arrays import Array, Floats, Ints, log
+from priorly.runtime.arrays import Array, Floats, Ints, each_row, log
 from priorly.runtime.memory import require_memory
 from priorly.runtime.notes import counted, listed
 from priorly.summaries.tally import Tally
@@ -68,7 +68,7 @@ class Model:
 
     def score(self, block: Block, base: Floats, out: Floats) -> None:
         """log(prior x likelihood), less whatever all classes share."""
-        out[:] = base
+        each_row(np.copyto, out, base)
         for likelihood in self.likelihoods:
             likelihood.score(block, out)
 

@@ -1,5 +1,6 @@
 """Names for array types, and arithmetic that is total: it never warns and never makes a NaN."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Rows = slice | Ints
+
+JOINED_ROWS = 1024
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
@@ -24,6 +27,15 @@ def log(values: ArrayLike) -> Floats:
     """The logarithm, with log 0 = -inf."""
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def each_row(operation: Callable[[Floats, Floats], object], matrix: Floats, row: Floats) -> None:
+    """Such as `operator.iadd` or `np.copyto`, in place. NumPy is slow along short rows, so many are taken as one."""
+    if len(matrix) > JOINED_ROWS and len(row) < 32 and matrix.flags.c_contiguous:
+        whole = len(matrix) // JOINED_ROWS * JOINED_ROWS
+        operation(matrix[:whole].reshape(-1, JOINED_ROWS * len(row)), np.tile(row, JOINED_ROWS))
+        matrix = matrix[whole:]
+    operation(matrix, row)
 
 
 def pick(values: Array, index: Ints, axis: int = 0, fill: float = 0) -> Array:

@@ -5,6 +5,7 @@ what an interpreted kernel uses; `registers.py` tells Numba to keep them in vect
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from priorly.runtime.arrays import Array, Floats
 LANES = 8
 EXPONENT_IN_LOW_BITS = 2.0**52 + 1023
 Lanes = Floats
-Place = tuple[int, ...]
+Place = tuple[Any, ...]  # of integers
 
 
 def padded(count: int, to: int = LANES) -> int:

@@ -18,7 +18,7 @@ VECTOR, INTEGERS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(INT64, L
 ALIGNMENT, ALL, ZEROS = INT32(8), INT64(LANES), VECTOR([0.0] * LANES)
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("lanes")
 

@@ -58,7 +58,7 @@ class Moments(Summary):
     squares: Floats
 
     @classmethod
-    def of(cls, values: Floats, has_gaps: bool, labels: Ints, weights: Floats, n_classes: int) -> "Moments":
+    def of(cls, values: Floats, labels: Ints, weights: Floats, n_classes: int) -> "Moments":
         out = aligned(4, n_classes, padded(values.shape[1]))
         _summarise(np.ascontiguousarray(values, np.float64), labels, weights, out)
         return cls(*np.array(out[:STEPS, :, : values.shape[1]]))
@@ -66,7 +66,7 @@ class Moments(Summary):
     @classmethod
     def of_block(cls, block: LabelledBlock, columns: Ints) -> "Moments":
         """Any cell too large shows in the moments, so the block need not be read a second time to check it."""
-        moments = cls.of(block.table.numbers(columns, block.rows), True, block.labels, block.weights, block.n_classes)
+        moments = cls.of(block.table.numbers(columns, block.rows), block.labels, block.weights, block.n_classes)
         if not (np.abs(moments.mean).max() < MODEST and moments.squares.max() < MODEST):
             block.numbers(columns)
         return moments

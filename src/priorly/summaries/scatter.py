@@ -70,7 +70,7 @@ class Scatter(Summary):
         cls, values: Floats, has_gaps: bool, labels: Ints, weights: Floats, n_classes: int, pooled: bool
     ) -> "Scatter":
         values = np.ascontiguousarray(values)
-        moments, width = Moments.of(values, has_gaps, labels, weights, n_classes), values.shape[1]
+        moments, width = Moments.of(values, labels, weights, n_classes), values.shape[1]
         order, roots, centred = np.empty(len(labels), np.int64), np.sqrt(weights), np.empty(values.shape)
         cuts = np.bincount(labels, minlength=n_classes).cumsum()[:-1]
         _centre_by_class(values, labels, roots, moments.mean, np.append(0, cuts), order, centred)

@@ -40,8 +40,8 @@ class Shapes(Summary):
 
     @classmethod
     def of(cls, block: LabelledBlock, numbers: Ints) -> "Shapes":
-        values, has_gaps = block.numbers(numbers)
-        moments = Moments.of(values, has_gaps, block.labels, block.weights, block.n_classes)
+        values = block.numbers(numbers)[0]
+        moments = Moments.of(values, block.labels, block.weights, block.n_classes)
         sums = np.zeros((2, *moments.mean.shape))
         _add_powers(values, block.labels, block.weights, moments.mean, ratio(1.0, _deviations(moments)), sums)
         return cls(moments, *ratio(sums, moments.count))

@@ -1,15 +1,18 @@
 """One column from any library, as numbers (a NumPy array, NaN for a gap) or as `Words`."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 
-from priorly.runtime.arrays import Array, Ints, Rows
+from priorly.runtime.arrays import Array, Floats, Ints, Rows
+from priorly.runtime.kernels import kernel
 from priorly.tables.hashing import factorize, factorize_rows
 from priorly.tables.values import Value, plain, written
 
 EXACT_INTEGERS = 2**53
+SMALL, INFINITY = 2**20, 0x7FF << 52
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,12 @@ Column = Array | Words | Text
 
 def library_of(data: object) -> str:
     """The package whose type this is or extends, without importing any."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    return _library_of_type(cast(Any, type(data)))
+
+
+@lru_cache(256)
+def _library_of_type(own: type) -> str:
+    packages = [kind.__module__.partition(".")[0] for kind in own.__mro__]
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow", "scipy", "dask")), "")
 
 
@@ -90,11 +98,33 @@ def as_text(column: Column) -> Text:
         return Text(pl.Series(cells, dtype=pl.String))
 
 
+@kernel()
+def _keys_of_fractions(values: Floats, bits: Ints, keys: Ints) -> None:
+    for at in range(len(values)):
+        value = values[at]
+        whole = np.int32(value if 0 <= value < SMALL else 0.0)
+        key = bits[at] | INFINITY if 0 < bits[at] < SMALL else bits[at]
+        keys[at] = whole if whole == value else key if value == value else -1
+
+
 def as_keys(numbers: Array) -> Ints:
-    """64-bit integers that are equal where the numbers are."""
-    if numbers.dtype.kind == "f":
-        return np.add(numbers, 0.0, dtype=np.float64, order="C").view(np.int64)  # adding 0 turns -0.0 into 0.0
-    return np.ascontiguousarray(numbers, np.int64)
+    """64-bit integers that are equal where the numbers are.
+
+    A small whole number is its own key, which is the quickest kind to look up. Any other float's is its bits; those
+    of the few so near 0 that they would look small are moved to where NaN's would be.
+    """
+    if numbers.dtype.kind != "f":
+        return np.ascontiguousarray(numbers, np.int64)
+    values, keys = np.ascontiguousarray(numbers, np.float64).ravel(), np.empty(numbers.shape, np.int64)
+    _keys_of_fractions(values, values.view(np.int64), keys.ravel())
+    return keys
+
+
+def from_keys(keys: Ints, dtype: np.dtype[Any]) -> Array:
+    if dtype.kind != "f":
+        return keys.astype(dtype)
+    bits = np.where((keys > INFINITY) & (keys < INFINITY + SMALL), keys - INFINITY, keys)
+    return np.where((keys >= 0) & (keys < SMALL), keys, bits.view(np.float64))
 
 
 def _from_numpy(array: Array) -> Column:

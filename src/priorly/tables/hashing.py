@@ -59,7 +59,7 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
     """A code for each cell of a matrix, equal within a column for equal keys, and each code's first flat position."""
     codes, room = np.empty(keys.shape, np.int32), min(keys.size, 64)
     while True:
-        shortcuts = _shortcuts(*keys.shape, EMPTY)
+        shortcuts = _shortcuts(len(keys), keys.shape[1], EMPTY)
         first = np.empty(room + shortcuts.size, np.int64)
         count = _number_keys(keys, room, _empty_slots(room), shortcuts, codes, first)
         if count >= 0:

@@ -58,14 +58,15 @@ def _from_pandas(frame: Any) -> Table:
     names, dtypes = _names(frame.columns.tolist()), set(frame.dtypes.tolist())
     if dtypes and all(str(dtype).startswith("Sparse") and dtype.fill_value == 0 for dtype in dtypes):
         return Sparse(frame.sparse.to_coo().tocsr(), names)
-    if _is_one_matrix(frame, len(dtypes)) and all(isinstance(d, np.dtype) and d.kind in "fiu" for d in dtypes):
-        return Dense(frame.to_numpy(), names)
+    is_numeric = len(dtypes) == 1 and all(isinstance(own, np.dtype) and own.kind in "fiu" for own in dtypes)
+    if is_numeric and (_is_one_matrix(frame) or np.may_share_memory(*(frame.iloc[:1].to_numpy() for _ in range(2)))):
+        return Dense(frame.to_numpy(), names)  # two that share memory show that this is no copy
     return Frame([series for _, series in frame.items()], names, len(frame))
 
 
 def _from_polars(frame: Any) -> Table:
     dtypes = frame.dtypes
-    if _is_one_matrix(frame, len(set(map(type, dtypes)))) and (dtypes[0].is_float() or dtypes[0].is_integer()):
+    if len(set(map(type, dtypes))) == 1 and _is_one_matrix(frame) and (dtypes[0].is_float() or dtypes[0].is_integer()):
         cells = None if str(dtypes[0]).endswith("128") else frame.to_numpy()
         # Gaps turn whole numbers into floats, which can tell them apart only so far.
         if cells is not None and (dtypes[0].is_float() or cells.dtype.kind != "f"):
@@ -73,9 +74,9 @@ def _from_polars(frame: Any) -> Table:
     return Frame(frame.get_columns(), frame.columns, frame.height)
 
 
-def _is_one_matrix(frame: Any, n_types: int) -> bool:
+def _is_one_matrix(frame: Any) -> bool:
     """Whether asking for one matrix beats asking for each column."""
-    return n_types == 1 and (frame.shape[0] < SHORT_FRAME or frame.shape[1] > WIDE)
+    return frame.shape[0] < SHORT_FRAME or frame.shape[1] > WIDE
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Table:

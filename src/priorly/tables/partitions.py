@@ -10,7 +10,7 @@ from priorly.tables.columns import library_of
 
 
 def is_partitioned(data: object) -> bool:
-    return hasattr(type(data), "__dask_graph__") and library_of(data) == "dask"
+    return library_of(data) == "dask"
 
 
 def partitions(data: Any) -> list[Any]:

@@ -170,7 +170,12 @@ class Frame(Table):
 
     def load(self, n_jobs: int | None) -> None:
         if self.n_rows >= ROWS_WORTH_THREADS:
-            list(in_order(self.column, [at for at, is_read in enumerate(self._is_read) if not is_read], n_jobs))
+            list(in_order(self.column, [at for at in range(self.n_columns) if self._is_slow(at)], n_jobs))
+
+    def _is_slow(self, position: int) -> bool:
+        dtype = getattr(self._columns[position], "dtype", None)
+        is_numeric = dtype.kind in "fiub" if isinstance(dtype, np.dtype) else str(dtype).startswith(("Float", "Int"))
+        return not (self._is_read[position] or is_numeric)
 
     def stored(self, columns: Ints, rows: slice) -> Array:
         return self._side_by_side(self._numbers_in, np.float64, columns, rows)

@@ -61,7 +61,7 @@ class Outcomes:
         errors = chances.copy()
         errors[each, labels] -= 1
         brier = np.einsum("ij,ij->i", errors, errors) / (2 if n_classes <= 2 else 1)
-        moments = Moments.of(np.column_stack([losses, brier]), False, np.zeros(len(labels), np.int32), weights, 1)
+        moments = Moments.of(np.column_stack([losses, brier]), np.zeros(len(labels), np.int32), weights, 1)
         sums = np.array(
             [weights @ weights, np.count_nonzero(weights != np.floor(weights)), weights @ (losses >= MOST_LOSS)]
         )

@@ -103,7 +103,7 @@ def _circle(model: Model, near: Neighbours, columns: list[int], query: Floats) -
     def distances(steps: Floats) -> Floats:
         if space.metric == "mahalanobis":
             among_used = np.searchsorted(np.flatnonzero(space.used), places)
-            precision = np.linalg.pinv(space._correlation[np.ix_(among_used, among_used)])
+            precision = np.linalg.pinv(space.correlation[np.ix_(among_used, among_used)])
             return np.sqrt(np.maximum(((steps * scales) @ precision * (steps * scales)).sum(axis=1), 0))
         return np.linalg.norm(steps * scales, 1 if space.metric == "manhattan" else 2, axis=1)
 

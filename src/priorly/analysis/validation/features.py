@@ -43,7 +43,7 @@ class Features:
         from sklearn.preprocessing import MaxAbsScaler
 
         weights = np.ones(len(train)) if weights is None else weights
-        moments = Moments.of(self.numbers[train], True, np.zeros(len(train), np.int32), weights, 1)
+        moments = Moments.of(self.numbers[train], np.zeros(len(train), np.int32), weights, 1)
         scales = ratio(1, np.sqrt(ratio(moments.squares, moments.count)))
         dense = [np.nan_to_num((self.numbers[rows] - moments.mean) * scales) for rows in (train, test)]
         others = []

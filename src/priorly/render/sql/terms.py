@@ -147,6 +147,6 @@ def _log_density(at: Sql, density: Density) -> Sql:
     def tail(knot: float, centre: float) -> Sql:
         return minus(float(density.spline(knot)), times(times(0.5, minus(at, knot)), total([at, knot - 2 * centre])))
 
-    low, high = density._centres[[0, -1]].tolist()
+    low, high = density.centres[[0, -1]].tolist()
     inner = map(cubic, knots, density.spline.c.T.tolist())
     return piecewise(at, knots, [tail(knots[0], low), *inner, tail(knots[-1], high)])
