@@ -542,3 +542,10 @@ def test_parsing_numbers_at_once_changes_nothing(tmp_path_factory, changes, empt
 def test_a_row_of_numbers_is_no_repeat_of_the_header(save):
     assert score(save("0,1\n5,5\n0,1\n"), Schema(["0", "1"], {})) == {"0": [5, 0], "1": [5, 1]}
     assert read(save("y,2023,2024\na,1,2\ny,2023,2024\nb,3,4\n")) == {"2023": [1, 3], "2024": [2, 4], "y": ["a", "b"]}
+
+
+def test_a_row_of_totals_is_not_scored_unless_the_model_knows_the_word(save):
+    path = save(SAVED["totals.csv"])
+    with pytest.warns(Note, match="line 8 .* a row of totals"):
+        assert score(path)["town"] == CLEAN["town"]
+    assert score(path, Schema(["town"], {0: ["Shell", "Total"]}))["town"][-1] == "Total"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from priorly.tables.files import Files, Request, blocks
+from priorly.tables.files import Files, NoRows, Request, blocks
 from priorly.tables.schema import Schema
 
 FRAME = pl.DataFrame({"w": ["é", "b,\nc", None] * 3, "x": [1.5, None, 3.0] * 3, "y": ["p", "q", "p"] * 3})
@@ -38,7 +38,7 @@ def read_or_refuse(path, content):
         try:
             read()
         except ValueError as error:
-            assert type(error) is ValueError
+            assert type(error) in (ValueError, NoRows)
             assert str(error).endswith((".", "?")) and "changed while" not in str(error)
 
 

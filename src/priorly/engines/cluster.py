@@ -9,7 +9,7 @@ from priorly.engines.local import Blueprint, learn
 from priorly.runtime.notes import gathered_notes, note
 from priorly.summaries.base import merge_all
 from priorly.summaries.tally import Tally
-from priorly.tables.files import Files
+from priorly.tables.files import Files, NoRows
 from priorly.tables.files.paths import STANDARD_INPUT
 from priorly.tables.partitions import side_by_side
 from priorly.tables.source import Labelled
@@ -64,8 +64,10 @@ def learn_files(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Ta
     if STANDARD_INPUT in files.paths:
         raise ValueError("A cluster cannot read standard input. Name files that its workers can open.")
 
+    request = replace(data.request, classes=known.classes.tolist()) if known else data.request
+
     def of(paths: list[Any]) -> Labelled:
-        return replace(data, X=replace(files, paths=paths, progress=None))
+        return replace(data, X=replace(files, paths=paths, progress=None), request=request)
 
     paths = [path.absolute() for path in files.resolved()]
     if len(paths) > 1:
@@ -74,8 +76,8 @@ def learn_files(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Ta
         if len(readings.tallies) == 1 and not readings.is_doubtful:
             return merge_all(readings.tallies.values())
         note(
-            "The files cannot be read one by one, so one worker reads them all. To share them out, settle what the "
-            "other notes name, with --drop, --categorical, --numeric, --decimal or --dates."
+            "The files cannot be read one by one, so one worker reads them all. To share them out, settle each column "
+            "that a note names or that they hold differently: --drop, --categorical, --numeric, --decimal or --dates."
         )
     whole = (dask.delayed(value, traverse=False) for value in (of(paths), blueprint, known))
     tally, notes = dask.delayed(_learn_with_notes)(*whole, None).compute()
@@ -95,10 +97,10 @@ def _read_file(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Rea
     """A note or an error marks a judgement that the other files might overturn."""
     try:
         tally, notes = _learn_with_notes(data, blueprint, known, n_jobs=1)
-    except ValueError:
-        return Readings({}, is_doubtful=True)
-    reading = frozenset(zip(tally.schema.names, tally.schema.kinds.tolist(), strict=True))
-    return Readings({reading: tally}, is_doubtful=bool(notes))
+    except ValueError as error:
+        return Readings({}, is_doubtful=not isinstance(error, NoRows))
+    kinds = frozenset(zip(tally.schema.names, tally.schema.kinds.tolist(), strict=True))
+    return Readings({(kinds, tally.classes.dtype.kind): tally}, is_doubtful=bool(notes))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from priorly.tables.files.paths import STANDARD_INPUT, Spool, expand
 from priorly.tables.schema import Schema
 from priorly.tables.table import Frame
-from priorly.tables.values import Name
+from priorly.tables.values import Name, Value
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,6 +34,11 @@ class Request:
     keep: Sequence[Name] = ()
     text: Sequence[Name] = ()  # free text, besides the columns that are recognised as such
     takes_text: bool = False  # or else free text is left out
+    classes: Sequence[Value] = ()  # the target's values as other files spell them
+
+
+class NoRows(ValueError):
+    """The files have a header and nothing else."""
 
 
 @dataclass(frozen=True)

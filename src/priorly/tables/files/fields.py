@@ -179,10 +179,10 @@ class Category(Levels):
 class Labels(Category):
     """The target. Text that is all whole numbers, plainly written, loses nothing by becoming them."""
 
-    def __init__(self, name: Name, is_declared: bool) -> None:
-        super().__init__(name)
+    def __init__(self, name: Name, is_declared: bool, classes: Sequence[Value]) -> None:
+        super().__init__(name, classes)
         self._is_declared = is_declared
-        self._are_whole, self._gave_whole = True, False
+        self._are_whole, self._gave_whole = not any(isinstance(own, str) for own in classes), False
         self._fractions: set[str] = set()
         self._like_gaps: set[str] = set()
 

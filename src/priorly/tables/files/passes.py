@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from priorly.runtime.notes import note
-from priorly.tables.files import Batch, Files, Request
+from priorly.tables.files import Batch, Files, NoRows, Request
 from priorly.tables.files.conventions import Conventions
 from priorly.tables.files.notations import COMMA
 from priorly.tables.files.reader import Reader, Step
@@ -58,7 +58,7 @@ def _fitting_pass(reader: Reader) -> Generator[Batch, None, None]:
         if stands and has_predictors:
             yield batch
     if not rows:
-        raise ValueError(f"{reader.plan.first_file} has a header but no rows.")
+        raise _no_rows(reader)
     for field in reader.plan.fields:
         notes.update(dict.fromkeys(field.conclude()))
         stands &= not field.is_revised
@@ -79,8 +79,9 @@ def score(files: Files, request: Request) -> Iterator[Batch]:
         raise ValueError("Scoring reads a file by a model's schema, and none was given.")
     reader = Reader(files, request, is_fitting=False)
     notes: dict[str, None] = {}
-    has_looked_ahead = False
+    has_looked_ahead, rows = False, 0
     for step in reader.steps(notes):
+        rows += step.block.cells.height
         conventions, was_wary = step.conventions, step.conventions.is_wary
         reader.observe(step)
         if conventions.is_wary != was_wary:
@@ -90,6 +91,8 @@ def score(files: Files, request: Request) -> Iterator[Batch]:
             _look_ahead(reader, step)
             has_looked_ahead = True
         yield reader.batch(step, _settled(conventions, reader))
+    if not rows:
+        raise _no_rows(reader)
     _tell(reader, notes)
 
 
@@ -114,6 +117,11 @@ def _settled(conventions: Conventions, reader: Reader) -> dict[Name, str | None]
         if choice is None:
             raise conventions.ambiguity(name)
     return choices
+
+
+def _no_rows(reader: Reader) -> NoRows:
+    others = ", and no other file has any" * (len(reader.names) > 1)
+    return NoRows(f"{reader.plan.first_file} has a header but no rows{others}.")
 
 
 def _tell(reader: Reader, notes: dict[str, None]) -> None:

@@ -28,7 +28,8 @@ class Plan:
         header = Header(source.header)
         self.labels: list[Field] = []
         if request.target is not None:
-            self.labels = [Labels(request.target, folded(request.target) in map(folded, request.categorical))]
+            is_declared = folded(request.target) in map(folded, request.categorical)
+            self.labels = [Labels(request.target, is_declared, request.classes)]
         self.weights = [] if request.weight is None else [Numbers(request.weight, "Weights are counts of rows.")]
         if request.schema:
             self.predictors = _of_schema(request.schema, is_fitting)

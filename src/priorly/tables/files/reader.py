@@ -57,7 +57,7 @@ class Reader:
                 places, kept = self.plan.places(source)
                 conventions = self.conventions[number]
                 source.may_parse[:] = _parsable(places, kept, conventions)
-                for count, block in enumerate(data_rows(blocks, source, is_labelled=bool(self.plan.labels))):
+                for count, block in enumerate(data_rows(blocks, source, self.request)):
                     yield Step(block, places, kept, conventions, not count)
                     source.may_parse[:] = _parsable(places, kept, conventions)
                     if self.files.progress:

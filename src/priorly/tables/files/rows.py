@@ -5,25 +5,28 @@ from collections.abc import Iterator
 import polars as pl
 
 from priorly.runtime.notes import counted
+from priorly.tables.files import Request
 from priorly.tables.files.blocks import PADDING, Block, Source, is_blank, may_have_blanks, stripped
 from priorly.tables.files.header import folded, named_width, tidy
 from priorly.tables.files.notations import notations_of
+from priorly.tables.schema import Schema
+from priorly.tables.values import positions
 
 TOTALS = ("total", "totals", "grand total", "sum")
 
 
-def data_rows(blocks: Iterator[Block], source: Source, is_labelled: bool) -> Iterator[Block]:
+def data_rows(blocks: Iterator[Block], source: Source, request: Request) -> Iterator[Block]:
     """The blocks without such rows, which go into the source's notes."""
     origin, empty, headers = source.origin, 0, 0
     for block in blocks:
         if origin.is_laid_out:
             blank, repeated = _empty_rows(block), _header_rows(block, source.header)
             block, empty, headers = block.without(blank + repeated), empty + len(blank), headers + len(repeated)
-            if is_labelled and (totals := _totals_rows(block)):
+            if totals := _totals_rows(block, request.schema):
                 source.notes.append(f"Left out {origin.place(totals[0])}: it is a row of totals.")
                 block = block.without(totals)
         yield block
-    if empty and not is_labelled:  # predictions will not line up with these rows
+    if empty and request.target is None:  # predictions will not line up with these rows
         source.notes.append(f"Passed over {counted(empty, 'empty row')} in {origin.name}.")
     if headers:
         source.notes.append(f"Passed over {counted(headers, 'repeat')} of the header in {origin.name}.")
@@ -61,10 +64,12 @@ def _lines_of(block: Block, row: list[str], suspects: pl.Series) -> list[int]:
     return block.lines.gather(found).to_list()
 
 
-def _totals_rows(block: Block) -> list[int]:
+def _totals_rows(block: Block, schema: Schema | None) -> list[int]:
     """The file's last line, if it alone starts with a word such as Total, and goes on with numbers."""
     if block.done < 1 or block.cells.height < 3 or folded(block.cells[-1, 0]).rstrip(":") not in TOTALS:
         return []
+    if schema and any(positions([block.cells[-1, 0]], levels) != [-1] for levels in schema.levels.values()):
+        return []  # the model knows it as a value, such as a firm's name
     rest = (tidy(block.written(cells)[-1] or "") for cells in block.cells.get_columns()[1:])
     if not all(notations_of(cell) for cell in rest if cell):
         return []
