@@ -60,8 +60,12 @@ def tables(folder):
         yield path.stem, pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
 
 
+def is_text(X):
+    return X.shape[1] == 1 and not pd.api.types.is_numeric_dtype(X.iloc[:, 0])
+
+
 def auto(X, y, query):
-    return priorly.AutoBayes().fit(X, y).predict_proba(query)
+    return priorly.AutoBayes(text=list(X) if is_text(X) else None).fit(X, y).predict_proba(query)
 
 
 def lightgbm_early_stop(X, y, query):
@@ -89,7 +93,8 @@ def logistic(X, y, query):
 
 
 def tfidf_logistic(X, y, query):
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), tuned_logistic(np.logspace(0, 3, 4)))
+    tuned = tuned_logistic(np.logspace(0, 3, 4), 1e-6)  # the usual tolerance stops well short of the best fit here
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), tuned)
     return model.fit(X.iloc[:, 0], y).predict_proba(query.iloc[:, 0])
 
 
@@ -97,8 +102,10 @@ def multinomial_nb(X, y, query):
     return make_pipeline(CountVectorizer(), MultinomialNB()).fit(X.iloc[:, 0], y).predict_proba(query.iloc[:, 0])
 
 
-def tuned_logistic(strengths):
-    return GridSearchCV(LogisticRegression(max_iter=1000), {"C": strengths}, scoring="neg_log_loss", cv=3)
+def tuned_logistic(strengths, tolerance=1e-4):
+    return GridSearchCV(
+        LogisticRegression(max_iter=1000, tol=tolerance), {"C": strengths}, scoring="neg_log_loss", cv=3
+    )
 
 
 def as_numbers():
@@ -160,8 +167,7 @@ def main():
     warnings.simplefilter("ignore")  # the peers' remarks on convergence and rare classes
     figures = {}
     for name, frame in tables(parser.parse_args().folder):
-        is_text = frame.shape[1] == 2 and not pd.api.types.is_numeric_dtype(frame.drop(columns="target").iloc[:, 0])
-        for predict in auto, *(TEXT_PEERS if is_text else TABLE_PEERS):
+        for predict in auto, *(TEXT_PEERS if is_text(frame.drop(columns="target")) else TABLE_PEERS):
             own = figures[name, predict.__name__] = measure(frame, predict)
             print(f"{name:16}{predict.__name__:21}", *(f"{key} {value:.4f} " for key, value in own.items()), flush=True)
     print(f"\n{summary(pd.DataFrame(figures).T.rename_axis(['table', 'model'])).round(3).to_string()}")

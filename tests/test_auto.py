@@ -104,6 +104,19 @@ def test_a_scorecard_has_one_term_a_column_that_depends_on_no_other():
     assert row[1:] == pytest.approx(before[X["d"].isna().argmax(), 4])
 
 
+def test_a_column_is_shown_in_few_rows_with_what_the_whole_model_says_of_it():
+    model = pr.AutoBayes().fit(*real.table("credit"))
+    tables = model.tables()
+    for column, row, value in ("Job", tables["Job"].rows[0], "fixed"), ("Income", tables["Income"].rows[-1], None):
+        logs = model.explain({column: value}).log_likelihood
+        assert row[3] - row[4] == pytest.approx(logs["bad"] - logs["good"])
+    rows = tables["Seniority"].rows
+    assert 5 < len(rows) <= 10
+    assert rows[0][0] == "under 0.5"
+    assert np.sum([row[1:3] for row in rows], axis=0).tolist() == [1254, 3200]
+    assert rows[0][3] > 0 > rows[-1][3]
+
+
 def test_the_same_seed_gives_the_same_file_on_any_threads(tmp_path):
     for name, options in {"one": {"n_jobs": 1}, "two": {"n_jobs": 2}, "other": {"random_state": 1}}.items():
         pr.AutoBayes(**options).fit(*mixed(3000)).save(tmp_path / name)

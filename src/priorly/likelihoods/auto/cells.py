@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from priorly.likelihoods.auto.coding import CODES, Coding
+from priorly.likelihoods.auto.coding import CODES, FIRST, GAP, Coding
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.tables.block import Block
+from priorly.tables.schema import Schema
+from priorly.tables.table import Dense
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,19 @@ class Cells:
     @classmethod
     def of(cls, block: Block, coding: Coding) -> "Cells":
         return cls(block, *coding.read(block))
+
+    @classmethod
+    def knowing_only(cls, feature: int, own_codes: Ints, coding: Coding, schema: Schema) -> "Cells":
+        """A row for each of a feature's codes. A number stands in the middle of its bin."""
+        size, scale = len(own_codes), coding.scale
+        codes, values = np.zeros((len(coding.sizes), size), np.int32), np.full((len(coding.numbers), size), np.nan)
+        codes[feature] = own_codes
+        if feature < len(values):
+            edges = np.r_[-np.inf, coding.edges[feature]].clip(scale.low[feature], scale.high[feature])
+            middles = (edges[own_codes - FIRST] + edges[own_codes - FIRST + 1]) / 2
+            values[feature] = (middles - scale.centre[feature]) / scale.spread[feature]
+            values[feature, own_codes == GAP] = scale.fill[feature]
+        return cls(Block(Dense(np.empty((size, 0))), schema, None, slice(0, size)), codes, values)
 
     @property
     def size(self) -> int:

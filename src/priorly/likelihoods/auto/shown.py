@@ -1,9 +1,11 @@
 """What AutoBayes learned, as tables."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import CODES, FIRST, GAP, Coding
 from priorly.likelihoods.auto.columns import ColumnTables
 from priorly.likelihoods.auto.design import Design
@@ -15,7 +17,7 @@ from priorly.likelihoods.auto.phrases import WORDS, Phrases
 from priorly.likelihoods.auto.trees import Trees
 from priorly.likelihoods.text import words_by_contrast
 from priorly.results import Grid, figure
-from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import counted
 from priorly.summaries.words import Vocabulary
 from priorly.tables.schema import Schema
@@ -24,7 +26,8 @@ from priorly.tables.values import Name, written
 PARTS = "parts of the model"
 MOST_NAMED = 6
 POINTS = "Points are weighted log-likelihoods. They add up, and a lead of 1 point multiplies the odds by 2.72."
-MORE_POINTS = "The other parts add points of their own."
+ALONE = "Rows, and the points of a typical value when nothing else is known."
+MOST_RANGES, MOST_LEVELS = 10, 30
 
 
 def grids_of(
@@ -34,11 +37,12 @@ def grids_of(
     overview = Grid("The parts, whose points add up", ["part", "columns", "weight"], rows, POINTS)
     named: list[tuple[Name, Grid]] = [(PARTS, overview)]
     legend = Legend(design.coding, schema)
-    note = "" if all(isinstance(part, ColumnTables | Phrases) for part in design.parts) else MORE_POINTS
+    is_scorecard = all(isinstance(part, ColumnTables | Phrases) for part in design.parts)
+    column = _scorecard if is_scorecard else partial(_alone, design)
     for part in design.parts:
         subjects = [names[subject] for subject in part.subjects(design.coding)]
         if isinstance(part, ColumnTables):
-            named += zip(subjects, (_column(part, own, legend, classes, note) for own in part.features), strict=True)
+            named += zip(subjects, (column(part, own, legend, classes) for own in part.features), strict=True)
         elif isinstance(part, PairTables):
             named += ((name, _pair(part, at, name, legend, classes)) for at, name in enumerate(subjects))
         elif isinstance(part, Phrases) and part.kind == WORDS:
@@ -119,12 +123,34 @@ def _points(logs: Floats) -> list[float]:
     return (logs - logs.mean()).tolist()
 
 
-def _column(part: ColumnTables, feature: int, legend: Legend, classes: Sequence[object], note: str) -> Grid:
+def _scorecard(part: ColumnTables, feature: int, legend: Legend, classes: Sequence[object]) -> Grid:
     table, name = part.table[:, part.starts[feature] :], legend.name(feature)
     is_flat = feature < len(legend.coding.edges) and not part.feature_weights[:, feature].any()
     groups = legend.groups(feature, np.minimum(np.arange(CODES), FIRST) if is_flat else None)
     rows = [[label, *_points(table[:, code])] for code, label in groups]
-    return Grid(name, [name, *(f"points for {label}" for label in classes)], rows, note)
+    return Grid(name, [name, *(f"points for {label}" for label in classes)], rows)
+
+
+def _alone(design: Design, part: ColumnTables, feature: int, legend: Legend, classes: Sequence[object]) -> Grid:
+    """In a few ranges or levels: the rows of each class, and what all parts say when nothing else is known."""
+    counts = part.sums[0][:, part.starts[feature] : part.starts[feature + 1]] / design.units[:, None]
+    sizes, name, note = counts.sum(axis=0), legend.name(feature), ALONE
+    if feature < len(design.coding.edges):
+        ranks = ratio(sizes[FIRST:].cumsum() - sizes[FIRST:] / 2, sizes[FIRST:].sum())
+        is_few = design.coding.sizes[feature] <= FIRST + MOST_RANGES
+        bins = np.arange(len(sizes)) if is_few else np.r_[:FIRST, FIRST + (ranks * MOST_RANGES).astype(np.int64)]
+        groups = [(np.flatnonzero(bins == own), label) for own, label in legend.groups(feature, bins)]
+    else:
+        groups = [(np.array([code]), label) for code, label in legend.groups(feature) if code < FIRST + MOST_LEVELS]
+        note += f" These are the {MOST_LEVELS} commonest levels." * (len(sizes) > FIRST + MOST_LEVELS)
+    middles = np.array([own[np.searchsorted(sizes[own].cumsum(), sizes[own].sum() / 2)] for own, _ in groups])
+    cells = Cells.knowing_only(feature, middles, design.coding, legend.schema)
+    logs = np.sum([own.score(cells) for own in design.parts if not isinstance(own, Phrases)], axis=0)
+    rows = [
+        [label, *counts[:, own].sum(axis=1).round(6).tolist(), *_points(points)]
+        for (own, label), points in zip(groups, logs.T, strict=True)
+    ]
+    return Grid(name, [name, *classes, *(f"points for {label}" for label in classes)], rows, note)
 
 
 def _pair(part: PairTables, at: int, title: Name, legend: Legend, classes: Sequence[object]) -> Grid:

@@ -10,7 +10,6 @@ from priorly.engines.run import learn
 from priorly.likelihoods.auto.design import Design
 from priorly.likelihoods.auto.weighted import Weighted
 from priorly.likelihoods.base import Family
-from priorly.models.auto.choice import choose
 from priorly.models.auto.reservoir import draw
 from priorly.models.parameters import check_choice, check_number
 from priorly.models.recipe import Recipe
@@ -46,6 +45,8 @@ class Auto(Recipe):
         return {Weighted.name: Weighted(np.arange(len(schema.names)))}
 
     def learn(self, data: Labelled, known: Tally | None, n_jobs: int | None) -> Tally:
+        from priorly.models.auto.choice import choose  # only fitting waits for SciPy to load
+
         drawn = data.read(self.kinds(), None, lambda batches: draw(batches, self.kinds(), self.random_state, n_jobs))
         census = replace(drawn.census, plan=self.plan)
         if not census.sizes.weight.any():
