@@ -549,3 +549,14 @@ def test_a_row_of_totals_is_not_scored_unless_the_model_knows_the_word(save):
     with pytest.warns(Note, match="line 8 .* a row of totals"):
         assert score(path)["town"] == CLEAN["town"]
     assert score(path, Schema(["town"], {0: ["Shell", "Total"]}))["town"][-1] == "Total"
+
+
+def test_in_a_workbook_only_text_may_have_a_thousands_point(save):
+    rows = [["text", "number", "commas", "y"], ["3.310", 3.311, "5.700,84", "a"], ["950", 2, "1,5", "b"]]
+    assert read(save(workbook(Data=rows))) == {
+        "text": [3310, 950],
+        "number": [3.311, 2],
+        "commas": [5700.84, 1.5],
+        "y": ["a", "b"],
+    }
+    assert read(save(workbook(Data=[row[:2] + row[3:] for row in rows])))["text"] == [3.31, 950]

@@ -1,6 +1,6 @@
 """What every format is turned into: a header, and blocks of cells that know where they came from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -53,6 +53,7 @@ class Block:
     done: float = 1.0  # the share of the file read so far
     text: Callable[[], "Block"] | None = None  # where some text was parsed as numbers: these rows or more, unparsed
     labelled: pl.Series | None = None  # the rows that have a say in what a column is, or None for all
+    dotted: Container[str] = ()  # a workbook's columns in which a number such as 1.234 was typed as text
 
     def heard(self, column: pl.Series) -> pl.Series:
         """One of the columns, with gaps in the rows that have no say."""

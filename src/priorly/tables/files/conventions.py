@@ -70,7 +70,7 @@ class Conventions:
     def read(self, name: Name, block: Block, text: pl.Series, lenient: bool) -> Readings:
         """Read cells, by a plain cast as far as that goes. If lenient, words are gaps."""
         plain = text.cast(pl.Float64, strict=False)
-        numbers, rows = plain.to_numpy(), self._needing_notation(name, text, plain)
+        numbers, rows = plain.to_numpy(), self._needing_notation(name, block, text, plain)
         possible = self.possible.get(name, self.allowed)
         if not set(possible) <= set(DECIMAL_MARKS):  # a plain number rules out dates and flags
             is_plain = ~np.isnan(numbers)
@@ -91,9 +91,9 @@ class Conventions:
             return Readings(numbers, skipped=count)
         return Readings(numbers, rows, self._parse(name, block, text, rows, cells, possible), count - len(rows))
 
-    def _needing_notation(self, name: Name, text: pl.Series, plain: pl.Series) -> Array:
+    def _needing_notation(self, name: Name, block: Block, text: pl.Series, plain: pl.Series) -> Array:
         """The rows that the plain cast could not read, or may have misread."""
-        is_questioned = self._is_questioned(name)
+        is_questioned = self._is_questioned(name) or text.name in block.dotted
         if not is_questioned and plain.null_count() == text.null_count():
             return np.empty(0, int)
         odd = plain.is_null() & text.is_not_null()

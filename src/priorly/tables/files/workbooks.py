@@ -1,5 +1,6 @@
 """Spreadsheets. A column may mix types, so each cell becomes the text that says exactly what it holds."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from priorly.tables.files.header import ROWS_SEARCHED, find_header, folded, like
 from priorly.tables.values import written
 
 BLOCK_CELLS = 1 << 20
+THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def open_workbook(path: Path, name: str, sheet: str | None, wanted: frozenset[str]) -> Source:
@@ -59,7 +61,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     return ([_text(cell) for cell in row] for row in (sheet.iter_rows(preserve_errors=True) if sheet.height else ()))
 
 
+class _Dotted(str):
+    """A cell of text whose point may separate thousands. That of a true number never does."""
+
+
 def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return _Dotted(cell) if THOUSANDS.fullmatch(cell) else cell
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, CellError):
@@ -71,7 +79,9 @@ def _blocks(rows: Iterator[list[str]], width: int, line: int, end: int, origin: 
     height = BLOCK_CELLS // width
     while True:
         taken = list(islice(rows, height))
-        yield Block(from_rows(taken, width), numbered(line, len(taken)), origin, min((line + len(taken)) / end, 1))
+        dotted = {str(at) for row in taken for at, cell in enumerate(row) if type(cell) is _Dotted}
+        done = min((line + len(taken)) / end, 1)
+        yield Block(from_rows(taken, width), numbered(line, len(taken)), origin, done, dotted=dotted)
         if len(taken) < height:
             return
         line += height
