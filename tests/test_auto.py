@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import priorly as pr
 from priorly.likelihoods.auto.design import PARTS
+from priorly.likelihoods.auto.mixtures import Mixtures
 from priorly.likelihoods.auto.trees import CHILD, Trees
 from priorly.models.auto import reservoir
 
@@ -293,3 +294,14 @@ def test_a_group_never_takes_the_name_of_a_column():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         pr.AutoBayes(**options).fit(*one_signal(20))
+
+
+def test_an_outlier_gets_no_component_of_its_own():
+    random, counts = np.random.default_rng(0), []
+    for _ in range(4):
+        X = random.standard_t(2, size=(1500, 4))
+        y = np.sin(2 * X[:, 0]) * X[:, 1] + X[:, 2] * X[:, 3] > 0
+        parts = pr.AutoBayes().fit(X, y)._likelihood.parts
+        counts += [count for part in parts if isinstance(part, Mixtures) for count in part.sums[0][:, -1, -1]]
+    assert len(counts) > 20
+    assert min(count for count in counts if count) >= 5

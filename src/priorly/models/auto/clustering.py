@@ -17,6 +17,8 @@ MOST_CELLS = 2_000_000  # of all the covariances
 ROWS_A_COMPONENT = 40
 ROWS_TO_CLUSTER = 100  # for each component
 ROUNDS = 5
+FEWEST_ROWS = 5
+NOWHERE = 1e6  # no row is nearest to a centre there
 
 
 def mixture_trials(
@@ -57,9 +59,12 @@ def _out_of_fold(part: Mixtures, sample: Sample, random: np.random.Generator) ->
 def _centres(rows: Floats, count: int, random: np.random.Generator) -> Floats:
     if count == 1 or len(rows) < count:
         return np.zeros((count, rows.shape[1]))
-    rows = rows[random.choice(len(rows), min(len(rows), ROWS_TO_CLUSTER * count), replace=False)]
-    centres = rows[:count]
+    some = rows[random.choice(len(rows), min(len(rows), ROWS_TO_CLUSTER * count), replace=False)]
+    centres = some[:count]
     for _ in range(ROUNDS):
-        members = np.eye(count)[nearest(rows, centres)].T
-        centres = members @ rows / (members.sum(axis=1, keepdims=True) + 0.5)  # so that no centre is a row
+        members = np.eye(count)[nearest(some, centres)].T
+        centres = members @ some / (members.sum(axis=1, keepdims=True) + 0.5)
+    # The mean of an outlier or two would put them in the model's file.
+    sizes = np.minimum(members.sum(axis=1), np.bincount(nearest(some, centres), minlength=count))
+    centres[sizes < min(FEWEST_ROWS, sizes.max())] = NOWHERE
     return centres
