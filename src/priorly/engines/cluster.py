@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from priorly.engines.local import Blueprint, learn
@@ -34,8 +35,9 @@ class Readings:
 def _in_a_tree(task: Callable[..., Readings], parts: list[tuple[Any, ...]], *shared: Any) -> Readings:
     import dask
 
-    sent_once = [dask.delayed(value, traverse=False) for value in shared]
-    level = [dask.delayed(task)(*part, *sent_once) for part in parts]
+    # What is shared goes inside the task. As an input of its own, it would draw partitions to the worker that holds it.
+    bound = dask.delayed(partial(task, *shared))
+    level = [bound(*part) for part in parts]
     while len(level) > 1:
         level = [dask.delayed(merge_all)(level[start : start + FAN_IN]) for start in range(0, len(level), FAN_IN)]
     return level[0].compute()
@@ -51,7 +53,7 @@ def learn_partitions(data: Labelled, blueprint: Blueprint, known: Tally | None) 
     return merge_all(tallies)
 
 
-def _read_partition(X: Any, y: Any, weights: Any, blueprint: Blueprint, known: Tally | None) -> Readings:
+def _read_partition(blueprint: Blueprint, known: Tally | None, X: Any, y: Any, weights: Any) -> Readings:
     tally = learn(Labelled(X, y, weights), blueprint, known, n_jobs=1)
     return Readings({tally.schema.texts: tally})
 
@@ -93,7 +95,7 @@ def _learn_with_notes(
         return learn(data, blueprint, known, n_jobs), notes
 
 
-def _read_file(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Readings:
+def _read_file(blueprint: Blueprint, known: Tally | None, data: Labelled) -> Readings:
     """A note or an error marks a judgement that the other files might overturn."""
     try:
         tally, notes = _learn_with_notes(data, blueprint, known, n_jobs=1)
