@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import warnings
 
@@ -11,6 +12,7 @@ MISTAKE, INTERRUPTED = 2, 130
 def start() -> None:
     """The whole process. Loading Numba and Polars, and exiting, would each set off searches for garbage in vain."""
     gc.set_threshold(200_000, 50, 100)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     try:
         main()
     finally:

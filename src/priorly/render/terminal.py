@@ -18,6 +18,11 @@ WIDEST_CELL = 48
 GUTTER = 3
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, but `| head` is no failure
+
+
 def as_text(result: Result) -> str:
     text = io.StringIO()
     show(result, Console(file=text, width=WIDTH, force_jupyter=False, force_terminal=False, color_system=None))
@@ -26,7 +31,7 @@ def as_text(result: Result) -> str:
 
 def show(result: Result, console: Console | None = None) -> None:
     if console is None:
-        console = Console()
+        console = _Screen()
         console.width = console.width if console.is_terminal else WIDTH
     for number, section in enumerate(result.sections()):
         if number:
