@@ -18,7 +18,7 @@ from priorly.tables.block import Block
 from priorly.tables.levels import find_levels, level_index
 from priorly.tables.schema import Schema
 from priorly.tables.source import Examples, Kinds, Labelled, as_files, is_prose
-from priorly.tables.table import BLOCK_CELLS, Frame, Sparse, Table
+from priorly.tables.table import BLOCK_CELLS, Dense, Frame, Sparse, Table
 
 CELLS_PER_SUMMARY_CELL = 4  # blocks are at least this much larger than their summaries, so merging costs little
 WORKING_COPIES = 4  # of a summary: one being made, one being merged, and what is estimated from it
@@ -92,7 +92,9 @@ def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: 
     layouts = [(family, Layout.of(schema, family.columns, len(classes))) for family in families.values()]
     sizes = [family.summary_size(layout, table.n_rows) for family, layout in layouts]
     cells = max(BLOCK_CELLS, CELLS_PER_SUMMARY_CELL * sum(sizes))
-    blocks = spans(table.n_rows, int(cells / row_size(table, layouts)))
+    is_uncopied = isinstance(table, Dense) and table.is_ready and all(own.works_in_place for own in families.values())
+    # Cells that are never copied take no memory, and longer blocks leave less Python between them.
+    blocks = spans(table.n_rows, int(cells / row_size(table, layouts)) * (4 if is_uncopied else 1))
     if cells > BLOCK_CELLS:
         copies = WORKING_COPIES + (len(blocks) > 1) * (CELLS_PER_SUMMARY_CELL + 2) * thread_count(n_jobs)
         what = f"{blueprint.title} on {counted(table.n_columns, 'column')} and {len(classes):,} classes"

@@ -25,6 +25,7 @@ class Family(ABC):
     takes_categories: ClassVar[bool] = False
     takes_text: ClassVar[bool] = False
     keeps_sparse: ClassVar[bool] = False
+    works_in_place: ClassVar[bool] = False  # it summarises a block's numbers without a copy of them
     when_too_large: ClassVar[str] = "Leave out some columns, or join some classes."
 
     columns: Ints

@@ -42,9 +42,21 @@ class Design:
         entries = zip(self.columns[self.owners].tolist(), self.codes.tolist(), strict=True)
         return [f"{names[column]}={levels[column][code - 1]}" if code else names[column] for column, code in entries]
 
+    @cached_property
+    def _kinds(self) -> tuple[Ints, Ints]:
+        return self.schema.split(self.columns)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is just the columns, all of them numbers."""
+        return len(self._kinds[0]) == len(self.slots) == len(self.columns)
+
     def read(self, block: Block) -> tuple[Floats, bool]:
-        values, has_gaps = with_indicators(block, self.columns)
-        return values if values.shape[1] == len(self.slots) else values.take(self.slots, axis=1), has_gaps
+        numbers, categories = self._kinds
+        values, lacks_numbers = block.numbers(numbers)
+        values, lacks_levels = with_indicators(block, values, categories)
+        values = values if values.shape[1] == len(self.slots) else values.take(self.slots, axis=1)
+        return values, lacks_numbers or lacks_levels
 
     def by_column(self, terms: Floats) -> Floats:
         """Add up rows x design x classes into rows x columns x classes."""

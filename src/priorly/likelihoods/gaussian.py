@@ -25,6 +25,7 @@ TILE = 2 * LANES
 class Gaussian(Family):
     name = "gaussian"
     summary_type = Moments
+    works_in_place = True
 
     unbiased: bool = False
     var_smoothing: float | None = None

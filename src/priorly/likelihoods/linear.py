@@ -1,5 +1,6 @@
 """The linear discriminant: all classes share one covariance."""
 
+import math
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from priorly.tables.block import Block
 from priorly.tables.values import Name
 
 LARGEST_SAFE_SCORE = 1e3  # its rounding error is about 1e-13
+SPOT_CHECK = 16  # rows, which show at once a table that is full of gaps
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class SharedNormals(Normals):
         self.slopes = whitened @ self.pooled.matrix.T
         self._slopes_by_column = np.ascontiguousarray(self.slopes.T)
         self._intercepts = -(whitened**2).sum(axis=1) / 2
+        self._intercepts_from_zero = self._intercepts - self.slopes @ self.centre
         self._is_far_from_zero = (np.abs(self.slopes) @ np.abs(self.centre)).max() > LARGEST_SAFE_SCORE
 
     def centred_on(self, prior: Floats) -> "SharedNormals":
@@ -67,16 +70,26 @@ class SharedNormals(Normals):
         return self.pooled
 
     def score(self, block: Block, out: Floats) -> None:
-        values, gaps = self.read(block)
         with np.errstate(all="ignore"):
-            if gaps is not None or self._is_far_from_zero:
-                values, intercepts = values - self.centre, self._intercepts
-            else:  # no digit is at stake, so the intercepts can do the centring
-                intercepts = self._intercepts - self.slopes @ self.centre
-            if gaps is not None:
-                out += self.pooled.complete(values, gaps, self.slopes)[:, 1:]
-            out += values @ self._slopes_by_column
+            scores, intercepts = self._in_one_product(block), self._intercepts_from_zero
+            if scores is None:
+                values, gaps = self.read(block)
+                deviations = values - self.centre
+                if gaps is not None:
+                    out += self.pooled.complete(deviations, gaps, self.slopes)[:, 1:]
+                scores, intercepts = deviations @ self._slopes_by_column, self._intercepts
+            out += scores
             each_row(iadd, out, intercepts)
+
+    def _in_one_product(self, block: Block) -> Floats | None:
+        """Straight from the cells as they lie, unless that would lose digits or a gap or an infinity shows in it."""
+        if self._is_far_from_zero or not self.design.is_plain:
+            return None
+        cells = block.table.stored(self.columns, block.rows).astype(np.float64, copy=False)
+        if not math.isfinite(cells[:SPOT_CHECK].sum()):
+            return None
+        scores = cells @ self._slopes_by_column
+        return scores if math.isfinite(scores.sum()) else None
 
     def shared(self, block: Block) -> Floats:
         values, gaps = self.read(block)
@@ -113,7 +126,7 @@ class SharedNormals(Normals):
         """Slopes (classes x whole design) and intercepts of the scores, measured from the prior-weighted mean."""
         own, slopes = self.centred_on(prior), np.zeros(self.all_means.shape)
         slopes[:, self.used] = own.slopes
-        return slopes, own._intercepts - own.slopes @ own.centre
+        return slopes, own._intercepts_from_zero
 
     def canonical(self, prior: Floats) -> Canonical:
         """Each direction's sign makes its largest standardised coefficient positive."""

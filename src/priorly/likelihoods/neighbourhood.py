@@ -21,7 +21,7 @@ class Neighbourhoods:
 
     def __init__(self, rows: KeptRows, sizes: Sizes, metric: str, taper: int) -> None:
         self.rows, self.n_classes, self.metric, self.taper = rows, len(sizes.weight), metric, taper
-        has_gaps, one_class = bool(np.isnan(rows.numbers).any()), np.zeros(len(rows.labels), np.int32)
+        one_class = np.zeros(len(rows.labels), np.int32)
         moments = Moments.of(rows.numbers, one_class, rows.weights, 1)
         self.centre, variances = moments.mean[0], ratio(moments.squares, moments.count)[0]
         # NaN makes a column a gap for everyone, and so no evidence.
@@ -36,7 +36,7 @@ class Neighbourhoods:
         self._slack = 4e-16 * float(((np.abs(self.centre) + 8 * np.sqrt(variances)) * self.scales)[self.used].sum())
         self._scaled = self._scale(rows.numbers)
         if metric == "mahalanobis":
-            scatter = Scatter.of_matrix(self._scaled, has_gaps, one_class, rows.weights, 1, pooled=True)
+            scatter = Scatter.of_matrix(self._scaled, one_class, rows.weights, 1, pooled=True)
             everyone = Sizes(sizes.sums.sum(axis=1, keepdims=True))
             self.correlation = correlations(covariance_of(scatter, everyone, unbiased=False))[0]
         self._tree = self._tree_of(self._points(self._scaled, rows.codes, np.ones(self.used.sum(), bool)))

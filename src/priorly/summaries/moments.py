@@ -65,11 +65,14 @@ class Moments(Summary):
 
     @classmethod
     def of_block(cls, block: LabelledBlock, columns: Ints) -> "Moments":
-        """Any cell too large shows in the moments, so the block need not be read a second time to check it."""
-        moments = cls.of(block.table.numbers(columns, block.rows), block.labels, block.weights, block.n_classes)
-        if not (np.abs(moments.mean).max() < MODEST and moments.squares.max() < MODEST):
+        values = block.table.numbers(columns, block.rows)
+        return cls.of(values, block.labels, block.weights, block.n_classes).checked(block, columns)
+
+    def checked(self, block: LabelledBlock, columns: Ints) -> "Moments":
+        """Any cell too large shows in the moments, so only then need the block be read again, to name it."""
+        if not np.abs(self.mean).max(initial=0) + self.squares.max(initial=0) < MODEST:
             block.numbers(columns)
-        return moments
+        return self
 
     def merge(self, other: "Moments") -> "Moments":
         count, step = self.count + other.count, other.mean - self.mean

@@ -13,19 +13,18 @@ from priorly.summaries.moments import Moments
 from priorly.tables.block import Block, LabelledBlock
 
 
-def with_indicators(block: Block, columns: Ints) -> tuple[Floats, bool]:
-    """The numbers, then an indicator for each slot; and whether there are gaps.
+def with_indicators(block: Block, values: Floats, categories: Ints) -> tuple[Floats, bool]:
+    """The values, then an indicator for each slot; and whether any category has a gap.
 
     A gap makes all of its category's indicators NaN. So slot 0 is otherwise always 0, which is exactly what the
     indicator of a level not yet seen would have been: merging copies it for such levels.
     """
-    numbers, categories = block.schema.split(columns)
-    values, has_gaps = block.numbers(numbers)
+    has_gaps = False
     if not len(categories):
         return values, has_gaps
-    codes, offsets = block.codes(categories), block.schema.offsets(categories) + len(numbers)
+    codes, offsets = block.codes(categories), block.schema.offsets(categories) + values.shape[1]
     matrix = np.zeros((block.size, offsets[-1]))
-    matrix[:, : len(numbers)] = values
+    matrix[:, : values.shape[1]] = values
     np.put_along_axis(matrix, codes + offsets[:-1], 1.0, axis=1)
     for column in np.flatnonzero(codes.min(axis=0) == 0):
         matrix[codes[:, column] == 0, offsets[column] : offsets[column + 1]] = np.nan
@@ -63,21 +62,26 @@ class Scatter(Summary):
 
     @classmethod
     def of(cls, block: LabelledBlock, columns: Ints, pooled: bool) -> "Scatter":
-        return cls.of_matrix(*with_indicators(block, columns), block.labels, block.weights, block.n_classes, pooled)
+        numbers, categories = block.schema.split(columns)
+        values = with_indicators(block, block.table.numbers(numbers, block.rows), categories)[0]
+        moments = Moments.of(values, block.labels, block.weights, block.n_classes).checked(block, numbers)
+        return cls._around(moments, values, block.labels, block.weights, pooled)
 
     @classmethod
-    def of_matrix(
-        cls, values: Floats, has_gaps: bool, labels: Ints, weights: Floats, n_classes: int, pooled: bool
-    ) -> "Scatter":
+    def of_matrix(cls, values: Floats, labels: Ints, weights: Floats, n_classes: int, pooled: bool) -> "Scatter":
         values = np.ascontiguousarray(values)
-        moments, width = Moments.of(values, labels, weights, n_classes), values.shape[1]
+        return cls._around(Moments.of(values, labels, weights, n_classes), values, labels, weights, pooled)
+
+    @classmethod
+    def _around(cls, moments: Moments, values: Floats, labels: Ints, weights: Floats, pooled: bool) -> "Scatter":
+        n_classes, width = moments.mean.shape
         order, roots, centred = np.empty(len(labels), np.int64), np.sqrt(weights), np.empty(values.shape)
         cuts = np.bincount(labels, minlength=n_classes).cumsum()[:-1]
         _centre_by_class(values, labels, roots, moments.mean, np.append(0, cuts), order, centred)
         products = np.empty((1 if pooled else n_classes, width, width))
         for own, rows in zip(products, [centred] if pooled else np.split(centred, cuts), strict=True):
             np.matmul(rows.T, rows, out=own)
-        if not has_gaps:
+        if (moments.count == np.bincount(labels, weights, n_classes)[:, None]).all():  # no gaps
             return cls(moments.count[:, :1, None], moments.mean[:, :, None], products, pooled)
 
         require_memory(64 * n_classes * width**2, f"Covariances over gaps in {width:,} columns", "Use naive Bayes.")

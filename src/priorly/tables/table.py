@@ -112,6 +112,11 @@ class Matrix(Table):
 class Dense(Matrix):
     """A NumPy matrix in any memory order."""
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether kernels can take the cells as they are."""
+        return self.cells.dtype == np.float64 and self.cells.flags.c_contiguous
+
     def take(self, rows: Rows) -> Table:
         in_rows = self.cells.flags.c_contiguous and not isinstance(rows, slice)
         return Dense(self.cells.take(rows, 0) if in_rows else self.cells[rows], self.names)

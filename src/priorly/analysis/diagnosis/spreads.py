@@ -74,9 +74,9 @@ class Survey:
     def _of_block(self, block: LabelledBlock) -> Spreads:
         labels, weights, n_classes = block.labels, block.weights, block.n_classes
         values, has_gaps = self.design.read(block)
-        pairwise = complete = Scatter.of_matrix(values, has_gaps, labels, weights, n_classes, pooled=False)
+        pairwise = complete = Scatter.of_matrix(values, labels, weights, n_classes, pooled=False)
         if has_gaps or len(self.listwise) < values.shape[1]:
             values = values.take(self.listwise, axis=1)
             rows = ~np.isnan(values).any(axis=1)
-            complete = Scatter.of_matrix(values[rows], False, labels[rows], weights[rows], n_classes, pooled=False)
+            complete = Scatter.of_matrix(values[rows], labels[rows], weights[rows], n_classes, pooled=False)
         return Spreads(Shapes.of(block, self.numbers), pairwise, complete)
