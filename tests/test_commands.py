@@ -140,3 +140,34 @@ def test_help_imports_no_numeric_library():
     assert "typer" in imports.stderr
     assert not [name for name in ("numpy", "polars", "numba", "sklearn") if name in imports.stderr]
     assert run("--version").out == f"priorly {pr.__version__}\n"
+
+
+@pytest.mark.parametrize("model", ["auto", "naive"])
+def test_a_column_given_as_numeric_keeps_its_words_as_gaps_on_every_later_read(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("priorly.models.auto.reservoir.MOST_ROWS", 100)
+    frame = real.frame("credit")[:500]
+    frame.to_csv("clean.csv", index=False)
+    frame.assign(Income=frame.Income.astype(object).fillna("refused")).to_csv("wordy.csv", index=False)
+    options = "--target", "Status", "--model", model, "--numeric", "Income"
+    for command in ("fit", "wordy.csv"), ("fit", "clean.csv"), ("diagnose", "wordy.csv"), ("evaluate", "wordy.csv"):
+        assert run(*command, *options).code == 0
+    wordy = run("predict", "wordy.priorly", "wordy.csv")
+    assert wordy.out == run("predict", "clean.priorly", "clean.csv").out
+    assert "read as missing" in wordy.err
+
+
+@pytest.mark.parametrize("source", ["frame", "days.csv", "days.parquet", "days.xlsx"])
+def test_day_numbers_are_not_taken_for_the_dates_that_a_model_was_fitted_on(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = pd.DataFrame({"opened": pd.date_range("2024-01-01", periods=40), "y": np.repeat(["old", "new"], 20)})
+    frame.to_csv("days.csv", index=False)
+    frame.to_parquet("days.parquet")
+    frame.to_excel("days.xlsx", index=False)
+    pr.NaiveBayes().fit(frame if source == "frame" else source, "y").save("model")
+    assert len({run("predict", "model", f"days.{kind}").out for kind in ("csv", "parquet", "xlsx")}) == 1
+    Path("excel.csv").write_text("opened,y\n,old\n45292,old\n")
+    code, _, err = run("predict", "model", "excel.csv")
+    assert (code, "held dates" in err, "line 3" in err) == (2, True, True)
+    run("sample", "model", "-n", 30, "-o", "drawn.csv")
+    assert len(table(run("predict", "model", "drawn.csv").out)) == 30

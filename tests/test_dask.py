@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import priorly as pr
 from priorly.engines import cluster as engine
+from priorly.models.auto import recipe, reservoir
 
 
 @pytest.fixture(scope="module")
@@ -129,3 +130,20 @@ def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         code, _, err = run("fit", *days(tmp_path, shouted), "--target", "Status", "--scheduler", address)
     assert (code, "No Dask scheduler answers" in err) == (2, True)
+
+
+@pytest.mark.parametrize("n_rows", [300, 9000])
+def test_auto_draws_the_sample_of_one_machine_without_reading_on_it(cluster, tmp_path, monkeypatch, n_rows):
+    monkeypatch.setattr(reservoir, "MOST_ROWS", 1000)
+    X, y = CASES["naive-text"].data(0, n=n_rows)
+    frame = X.assign(y=np.where(np.arange(n_rows) % 97, y, "rare"), w=np.arange(n_rows) % 4 / 2)
+    for day, part in enumerate(np.array_split(np.arange(n_rows), 3)):
+        frame.iloc[part].to_parquet(tmp_path / f"{day}.parquet")
+    expected = pr.AutoBayes().fit(frame, "y", "w").predict_proba(frame)
+
+    monkeypatch.setattr(recipe, "draw", None)
+    found = pr.AutoBayes().fit(dd.from_pandas(frame, npartitions=7), "y", "w")
+    assert_allclose(found.predict_proba(frame), expected, atol=1e-6)
+    options = "--target", "y", "--weight", "w", "--scheduler", cluster.scheduler_address, "-o", tmp_path / "model"
+    assert run("fit", tmp_path / "*.parquet", *options).code == 0
+    assert_allclose(pr.load(tmp_path / "model").predict_proba(frame), expected, atol=1e-6)

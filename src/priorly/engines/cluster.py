@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from priorly.engines.local import Blueprint, learn
 from priorly.runtime.notes import gathered_notes, note
@@ -12,8 +13,12 @@ from priorly.summaries.base import merge_all
 from priorly.summaries.tally import Tally
 from priorly.tables.files import Files, NoRows
 from priorly.tables.files.paths import STANDARD_INPUT
-from priorly.tables.partitions import side_by_side
-from priorly.tables.source import Labelled
+from priorly.tables.partitions import is_partitioned, side_by_side
+from priorly.tables.schema import Schema
+from priorly.tables.source import Examples, Kinds, Labelled
+
+T = TypeVar("T")
+Consumer = Callable[[Iterator[Examples]], T]
 
 FAN_IN = 8
 SECONDS_TO_CONNECT = 10
@@ -65,15 +70,9 @@ def learn_files(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Ta
     files: Files = data.X
     if STANDARD_INPUT in files.paths:
         raise ValueError("A cluster cannot read standard input. Name files that its workers can open.")
-
-    request = replace(data.request, classes=known.classes.tolist()) if known else data.request
-
-    def of(paths: list[Any]) -> Labelled:
-        return replace(data, X=replace(files, paths=paths, progress=None), request=request)
-
-    paths = [path.absolute() for path in files.resolved()]
+    paths = files.resolved()
     if len(paths) > 1:
-        parts = [(dask.delayed(of([path]), traverse=False),) for path in paths]
+        parts = [(dask.delayed(_for_a_worker(data, [path], known), traverse=False),) for path in paths]
         readings = _in_a_tree(_read_file, parts, blueprint, known)
         if len(readings.tallies) == 1 and not readings.is_doubtful:
             return merge_all(readings.tallies.values())
@@ -81,11 +80,39 @@ def learn_files(data: Labelled, blueprint: Blueprint, known: Tally | None) -> Ta
             "The files cannot be read one by one, so one worker reads them all. To share them out, settle each column "
             "that a note names or that they hold differently: --drop, --categorical, --numeric, --decimal or --dates."
         )
-    whole = (dask.delayed(value, traverse=False) for value in (of(paths), blueprint, known))
+    whole = (dask.delayed(value, traverse=False) for value in (_for_a_worker(data, paths, known), blueprint, known))
     tally, notes = dask.delayed(_learn_with_notes)(*whole, None).compute()
     for message in notes:
         note(message)
     return tally
+
+
+def _for_a_worker(data: Labelled, paths: list[Path], known: Tally | None) -> Labelled:
+    request = replace(data.request, classes=known.classes.tolist()) if known else data.request
+    return replace(data, X=replace(data.X, paths=[path.absolute() for path in paths], progress=None), request=request)
+
+
+def on_each_part(data: Labelled, kinds: Kinds, known: Tally, consumer: Callable[[int], Consumer[T]]) -> list[T] | None:
+    """What the consumer of each number makes of that partition or file. None if a file cannot be read alone."""
+    import dask
+
+    if is_partitioned(data.X):
+        parts = [dask.delayed(Labelled)(*part) for part in side_by_side(data.X, data.y, data.weights)]
+    else:
+        parts = [dask.delayed(_for_a_worker(data, [path], known), traverse=False) for path in data.X.resolved()]
+    tasks = (dask.delayed(partial(_consume, kinds, known.schema, consumer(at)))(part) for at, part in enumerate(parts))
+    results = list(dask.compute(*tasks))
+    return None if any(result is None for result in results) else results
+
+
+def _consume(kinds: Kinds, schema: Schema, consume: Consumer[T], data: Labelled) -> T | None:
+    try:
+        with gathered_notes():  # the pass that found the schema has told them
+            return data.read(kinds, schema, consume)
+    except NoRows:
+        return consume(iter(()))
+    except ValueError:
+        return None
 
 
 def _learn_with_notes(

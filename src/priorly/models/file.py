@@ -19,6 +19,7 @@ from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
 from priorly.tables.labels import as_classes
 from priorly.tables.schema import Schema
+from priorly.tables.table import Habits
 
 FORMAT, VERSION = "priorly", 1
 DOCUMENT = "model.json"
@@ -39,6 +40,8 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "columns": list(schema.names) if schema.is_named else len(schema.names),
         "levels": list(schema.levels.items()),
         "texts": schema.texts,
+        "dates": [name for name in schema.names if name in schema.habits.dates] if schema.is_named else [],
+        "wordy": [name for name in schema.names if name in schema.habits.wordy] if schema.is_named else [],
         "classes": model.labels,
         "class_type": model.classes.dtype.str,
         "classes_are_declared": model.is_closed,
@@ -120,7 +123,8 @@ def _read(archive: zipfile.ZipFile, name: str, n_jobs: int | None) -> Model:
     )
     columns = document["columns"]
     names = range(columns) if isinstance(columns, int) else columns
-    schema = Schema(names, dict(sorted(document["levels"])), tuple(document["texts"]))
+    habits = Habits(frozenset(document["dates"]), frozenset(document["wordy"]))
+    schema = Schema(names, dict(sorted(document["levels"])), tuple(document["texts"]), habits)
     class_type = np.dtype(document["class_type"])
     classes = as_classes(document["classes"], class_type).astype(class_type)
     summaries = {key: _decoded(summary, archive) for key, summary in document["summaries"].items()}

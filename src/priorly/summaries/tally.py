@@ -144,6 +144,8 @@ def _union_of_schemas(first: Tally, second: Tally) -> tuple[Schema, Ints | None]
         )
         for column in np.flatnonzero(kinds == CATEGORY).tolist()
     }
-    schema = Schema(names, levels, tuple(np.flatnonzero(kinds == TEXT).tolist()))
+    schema = Schema(
+        names, levels, tuple(np.flatnonzero(kinds == TEXT).tolist()), first.schema.habits | second.schema.habits
+    )
     schema = first.schema if schema == first.schema else schema
     return schema, None if (order == np.arange(len(names))).all() else order

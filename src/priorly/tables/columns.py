@@ -57,6 +57,10 @@ def _library_of_type(own: type) -> str:
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow", "scipy", "dask")), "")
 
 
+def is_date(polars_type: Any) -> bool:
+    return type(polars_type).__name__ in ("Date", "Datetime")
+
+
 def as_column(data: Any) -> Column:
     """Read a list, a NumPy array, or a pandas, Polars or Arrow column."""
     if isinstance(data, Words | Text):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from priorly.runtime.notes import listed
-from priorly.tables.columns import library_of
-from priorly.tables.table import WIDE, Dense, Frame, Sparse, Table
+from priorly.tables.columns import is_date, library_of
+from priorly.tables.table import WIDE, Dense, Frame, Habits, Sparse, Table
 from priorly.tables.values import Name
 
 SHORT_FRAME = 4096
@@ -61,7 +61,8 @@ def _from_pandas(frame: Any) -> Table:
     is_numeric = len(dtypes) == 1 and all(isinstance(own, np.dtype) and own.kind in "fiu" for own in dtypes)
     if is_numeric and (_is_one_matrix(frame) or np.may_share_memory(*(frame.iloc[:1].to_numpy() for _ in range(2)))):
         return Dense(frame.to_numpy(), names)  # two that share memory show that this is no copy
-    return Frame([series for _, series in frame.items()], names, len(frame))
+    dates = frozenset(name for name, own in zip(names, frame.dtypes, strict=True) if own.kind == "M")
+    return Frame([series for _, series in frame.items()], names, len(frame), Habits(dates))
 
 
 def _from_polars(frame: Any) -> Table:
@@ -71,7 +72,8 @@ def _from_polars(frame: Any) -> Table:
         # Gaps turn whole numbers into floats, which can tell them apart only so far.
         if cells is not None and (dtypes[0].is_float() or cells.dtype.kind != "f"):
             return Dense(cells, frame.columns)
-    return Frame(frame.get_columns(), frame.columns, frame.height)
+    dates = frozenset(name for name, own in zip(frame.columns, dtypes, strict=True) if is_date(own))
+    return Frame(frame.get_columns(), frame.columns, frame.height, Habits(dates))
 
 
 def _is_one_matrix(frame: Any) -> bool:

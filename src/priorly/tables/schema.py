@@ -9,7 +9,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Flags, Ints
 from priorly.runtime.notes import listed, unknown
-from priorly.tables.table import Table
+from priorly.tables.table import Habits, Table
 from priorly.tables.values import Name, Value, positions
 
 KINDS = "a number", "a category", "free text"
@@ -23,10 +23,11 @@ class Schema:
     names: Sequence[Name]  # a range, where columns are known by position alone
     levels: dict[int, list[Value]]  # by position, in rising order, for the categories
     texts: tuple[int, ...] = ()  # the positions of free text, which summaries lay out among the numbers
+    habits: Habits = Table.habits
     indexes: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # see `levels.level_index`
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Schema, (self.names, self.levels, self.texts)  # without what is cached
+        return Schema, (self.names, self.levels, self.texts, self.habits)  # without what is cached
 
     @property
     def is_named(self) -> bool:
@@ -70,7 +71,7 @@ class Schema:
         kept = columns.tolist()
         levels = {new: self.levels[old] for new, old in enumerate(kept) if old in self.levels}
         texts = tuple(new for new, old in enumerate(kept) if old in self.texts)
-        return Schema([self.names[column] for column in kept], levels, texts)
+        return Schema([self.names[column] for column in kept], levels, texts, self.habits)
 
     def conform(self, table: Table, model: str = "this model") -> Table:
         """The table's columns in this schema's order: by name if both sides have names, or else by position."""

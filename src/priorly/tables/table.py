@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
@@ -20,6 +21,19 @@ RUN = 512  # rows read from each column at a time, so that reading ahead pays
 WIDE = 128  # with more columns, a block's piece of each is too short to be worth a call
 MOST_NUMBERS_AMONG_WORDS = 20
 
+_stacking = Lock()
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How some columns of numbers were written, so that other files can be read the same way."""
+
+    dates: frozenset[Name] = frozenset()
+    wordy: frozenset[Name] = frozenset()  # the user said that a word there is a gap
+
+    def __or__(self, other: "Habits") -> "Habits":
+        return Habits(self.dates | other.dates, self.wordy | other.wordy)
+
 
 class Table(ABC):
     """Methods that take `columns` take their positions in rising order."""
@@ -27,6 +41,7 @@ class Table(ABC):
     names: Sequence[Name] | None  # None where columns are known by position alone
     n_rows: int
     n_columns: int
+    habits = Habits()
     left_out: Sequence[int] = ()  # columns that a single row does not mention, as opposed to its gaps
 
     @abstractmethod
@@ -145,17 +160,18 @@ class Sparse(Matrix):
 class Frame(Table):
     """Separate columns of any types. Each is read when first needed, so unused ones cost nothing."""
 
-    def __init__(self, columns: Sequence[Any], names: Sequence[Name] | None, n_rows: int) -> None:
-        self._columns, self.names = list(columns), names
+    def __init__(
+        self, columns: Sequence[Any], names: Sequence[Name] | None, n_rows: int, habits: Habits = Table.habits
+    ) -> None:
+        self._columns, self.names, self.habits = list(columns), names, habits
         self.n_rows, self.n_columns = n_rows, len(columns)
         self._is_read = [False] * self.n_columns
         self._word_numbers: dict[int, Floats] = {}
         self._stacks: dict[tuple[type, bytes], Array] = {}
-        self._stacking = Lock()
 
     def select(self, columns: Sequence[int]) -> Table:
         names = self.names and [self.names[position] for position in columns]
-        return Frame([self._columns[position] for position in columns], names, self.n_rows)
+        return Frame([self._columns[position] for position in columns], names, self.n_rows, self.habits)
 
     def take(self, rows: Rows) -> Table:
         n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
@@ -205,7 +221,7 @@ class Frame(Table):
 
         if len(columns) <= WIDE:
             return stacked(rows)
-        with self._stacking:
+        with _stacking:
             if (key := (dtype, columns.tobytes())) not in self._stacks:
                 self._stacks[key] = stacked(slice(0, self.n_rows))
         return self._stacks[key][rows]

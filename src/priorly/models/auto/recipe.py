@@ -11,11 +11,13 @@ from priorly.likelihoods.auto.design import Design
 from priorly.likelihoods.auto.weighted import Weighted
 from priorly.likelihoods.base import Family
 from priorly.models.auto.reservoir import draw
+from priorly.models.auto.scattered import draw_on_cluster
 from priorly.models.parameters import check_choice, check_number
 from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Array
 from priorly.runtime.threads import serial_blas
 from priorly.summaries.tally import Tally
+from priorly.tables.partitions import is_partitioned
 from priorly.tables.schema import Schema
 from priorly.tables.source import Kinds, Labelled, as_files
 
@@ -47,7 +49,9 @@ class Auto(Recipe):
     def learn(self, data: Labelled, known: Tally | None, n_jobs: int | None) -> Tally:
         from priorly.models.auto.choice import choose  # only fitting waits for SciPy to load
 
-        drawn = data.read(self.kinds(), None, lambda batches: draw(batches, self.kinds(), self.random_state, n_jobs))
+        kinds, seed = self.kinds(), self.random_state
+        drawn = draw_on_cluster(data, kinds, seed) if data.is_on_cluster or is_partitioned(data.X) else None
+        drawn = drawn or data.read(kinds, None, lambda batches: draw(batches, kinds, seed, n_jobs))
         census = replace(drawn.census, plan=self.plan)
         if not census.sizes.weight.any():
             return census

@@ -31,7 +31,7 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class _Census:
+class Census:
     """The blueprint of a tally with no summary."""
 
     given_kinds: Kinds
@@ -58,22 +58,33 @@ def draw(batches: Iterator[Examples], kinds: Kinds, seed: int | None, n_jobs: in
     pieces: list[Examples] = []
     tickets, labels = np.empty(0), np.empty(0, np.int32)
     for batch in batches:
-        tally = tally_of(batch, _Census(kinds), census, n_jobs)
+        tally = tally_of(batch, Census(kinds), census, n_jobs)
         before, census = census, census.merge(tally) if census else tally
         labels = class_positions(before.classes, census.classes)[labels] if before else labels
-        counted = batch.counted()
-        rows = np.arange(batch.table.n_rows) if counted is None else np.flatnonzero(counted)
+        rows, own_labels = counted_rows(batch, census)
         n_rows, tickets = n_rows + len(rows), np.r_[tickets, random.random(len(rows))]
-        labels = np.r_[labels, class_positions(batch.labels.classes, census.classes)[batch.labels[rows]]]
+        labels = np.r_[labels, own_labels]
         wins = lowest(tickets, labels, most_rows(census.schema))
         kept, new = np.split(wins, [len(wins) - len(rows)])
         pieces = [piece.take(np.flatnonzero(kept)) for piece in pieces]
         pieces.append(batch if new.sum() == batch.table.n_rows else batch.take(rows[new]))
-        pieces, tickets, labels = [_stacked(pieces, census.schema)], tickets[wins], labels[wins]
+        pieces = [stacked(pieces, census.schema)] if len(pieces) > 1 else pieces
+        tickets, labels = tickets[wins], labels[wins]
     if census is None:
         raise ValueError("The table is empty: found 0 sample(s) while a minimum of 1 is required.")
     examples = replace(pieces[0], labels=Labels(labels, np.arange(len(census.classes), dtype=np.int32), census.classes))
     return Drawn(census, examples, len(labels) == n_rows)
+
+
+def counted_rows(batch: Examples, census: Tally) -> tuple[Ints, Ints]:
+    """The rows with a label and some weight, and their classes among the census's."""
+    counted = batch.counted()
+    rows = np.arange(batch.table.n_rows) if counted is None else np.flatnonzero(counted)
+    return rows, class_positions(batch.labels.classes, census.classes)[batch.labels[rows]]
+
+
+def reserved_rows(most: int, sizes: Ints) -> int:
+    return max(1, int(RESERVED_SHARE * most / np.count_nonzero(sizes)))
 
 
 def lowest(tickets: Floats, labels: Ints, most: int) -> Flags:
@@ -81,17 +92,15 @@ def lowest(tickets: Floats, labels: Ints, most: int) -> Flags:
     if len(tickets) <= most:
         return np.ones(len(tickets), bool)
     wins, sizes = tickets < np.partition(tickets, most)[most], np.bincount(labels)
-    reserved = max(1, int(RESERVED_SHARE * most / np.count_nonzero(sizes)))
+    reserved = reserved_rows(most, sizes)
     rare = np.flatnonzero((np.bincount(labels[wins], minlength=len(sizes)) < reserved)[labels])
     rare = rare[np.lexsort((tickets[rare], labels[rare]))]
     wins[rare[np.arange(len(rare)) - np.searchsorted(labels[rare], labels[rare]) < reserved]] = True
     return wins
 
 
-def _stacked(pieces: Sequence[Examples], schema: Schema) -> Examples:
+def stacked(pieces: Sequence[Examples], schema: Schema) -> Examples:
     """The tables and weights, one under another. The labels are kept apart, and those here only have their length."""
-    if len(pieces) == 1:
-        return pieces[0]
     tables, size = [schema.conform(piece.table) for piece in pieces], sum(piece.table.n_rows for piece in pieces)
     columns = [_joined([own.column(at) for own in tables], at in schema.texts) for at in range(len(schema.names))]
     weights = None if pieces[0].weights is None else np.hstack([np.asarray(piece.weights) for piece in pieces])

@@ -10,7 +10,8 @@ import polars as pl
 
 from priorly.runtime.arrays import Floats
 from priorly.runtime.notes import counted
-from priorly.tables.columns import Column, Text, Words, as_column
+from priorly.tables.columns import Column, Text, Words, as_column, is_date
+from priorly.tables.files import DATE_ORDERS
 from priorly.tables.files.blocks import LONGEST_CELL, Block, Cell, is_blank
 from priorly.tables.files.conventions import Conventions, Readings, Unreadable
 from priorly.tables.files.header import tidy
@@ -35,6 +36,7 @@ class Field(ABC):
     def __init__(self, name: Name) -> None:
         self.name = name
         self.is_revised = False  # what this pass has given so far no longer stands
+        self.has_dates = False
 
     def takes_parsed(self, conventions: Conventions) -> bool:
         """Whether plain numbers in a text file will do without their text."""
@@ -73,9 +75,9 @@ class LeftOut(Field):
 class Numbers(Field):
     """A column that must hold numbers. Without `advice` on a stray word, words are gaps."""
 
-    def __init__(self, name: Name, advice: str | None) -> None:
+    def __init__(self, name: Name, advice: str | None, wants_dates: bool = False) -> None:
         super().__init__(name)
-        self.advice = advice
+        self.advice, self._wants_dates = advice, wants_dates
         self.readings = Readings(np.empty(0))
         self._skipped = 0
 
@@ -90,6 +92,11 @@ class Numbers(Field):
             raise ValueError(f"Column {self.name!r} must hold numbers, but {fault(error.cell)}. {advice}") from None
         if error_of_infinity := self.infinity(cells, block):
             raise error_of_infinity
+        if self._wants_dates and not self.has_dates and not (gaps := np.isnan(self.column(None))).all():
+            raise ValueError(
+                f"Column {self.name!r} held dates when the model was fitted, but {block.cell(cells, int(gaps.argmin()))}. "
+                "Programs count days from different years, so export dates as dates, such as 2024-12-31."
+            )
 
     def read(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         dtype = cells.dtype
@@ -104,6 +111,7 @@ class Numbers(Field):
             self.readings = Readings(np.asarray(days, np.float64))
         else:
             self.readings = Readings(cells.cast(pl.Float64).to_numpy())
+        self.has_dates = is_date(dtype) or conventions.possible.get(self.name, [None])[0] in DATE_ORDERS
 
     def infinity(self, cells: pl.Series, block: Block) -> ValueError | None:
         """The error for an infinite cell in the block last read."""

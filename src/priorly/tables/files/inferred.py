@@ -146,6 +146,7 @@ class Inferred(Field):
         # No model is worth fitting until such a column is judged.
         self.is_revised |= self._kind == Kind.FAULTY or (self._holds_numbers and self._infinity is not None)
         giver = self._giver(self._kind)
+        self.has_dates = bool(giver and giver.has_dates)
         return giver.column(notation) if giver else None
 
     def conclude(self) -> list[str]:

@@ -91,6 +91,8 @@ def score(files: Files, request: Request) -> Iterator[Batch]:
             _look_ahead(reader, step)
             has_looked_ahead = True
         yield reader.batch(step, _settled(conventions, reader))
+    if reader.conventions:
+        notes.update(dict.fromkeys(text for own in reader.plan.predictors for text in own.conclude()))
     if not rows:
         raise _no_rows(reader)
     _tell(reader, notes)

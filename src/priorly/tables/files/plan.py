@@ -105,7 +105,9 @@ def _of_schema(schema: Schema, is_fitting: bool) -> list[Field]:
     def field(at: int, name: Name) -> Field:
         if at in schema.texts:
             return Prose(name)
-        return category(name, schema.levels[at]) if at in schema.levels else Numbers(name, advice)
+        if at in schema.levels:
+            return category(name, schema.levels[at])
+        return Numbers(name, None if name in schema.habits.wordy else advice, name in schema.habits.dates)
 
     return [field(at, name) for at, name in enumerate(schema.names)]
 

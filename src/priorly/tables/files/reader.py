@@ -17,7 +17,7 @@ from priorly.tables.files.paths import expand
 from priorly.tables.files.plan import Plan, header_names
 from priorly.tables.files.rows import data_rows
 from priorly.tables.files.sources import open_source
-from priorly.tables.table import ROWS_WORTH_THREADS, Frame
+from priorly.tables.table import ROWS_WORTH_THREADS, Frame, Habits
 from priorly.tables.values import Name
 
 CELLS_WORTH_A_TASK = 1 << 18
@@ -99,7 +99,12 @@ class Reader:
                 columns[field] = column
         cells = step.block.cells
         kept = {str(name): cells.to_series(at) for name, at in zip(self.request.keep, step.kept, strict=True)}
-        return Batch(Frame(list(columns.values()), [field.name for field in columns], cells.height), pl.DataFrame(kept))
+        habits = Habits(
+            frozenset(field.name for field in columns if field.has_dates),
+            frozenset(field.name for field in columns if isinstance(field, Numbers) and not field.advice),
+        )
+        table = Frame(list(columns.values()), [field.name for field in columns], cells.height, habits)
+        return Batch(table, pl.DataFrame(kept))
 
 
 def _parsable(places: dict[Field, int], kept: list[int], conventions: Conventions) -> list[int]:
