@@ -18,7 +18,7 @@ import priorly as pr
 from priorly.likelihoods.auto.trees import Trees
 
 EXPRESSIBLE = [name for name in CASES if not name.startswith("radius") and "text" not in name]
-TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
+TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN", "M": "TIMESTAMP"}
 
 
 def quoted(name):
@@ -43,6 +43,7 @@ class Database:
             self.connection.register("incoming", frame.set_axis(range(frame.shape[1]), axis=1))
             self.connection.execute(f"INSERT INTO {quoted(name)} SELECT * FROM incoming")
         else:
+            rows = [[str(cell) if isinstance(cell, pd.Timestamp) else cell for cell in row] for row in rows]
             self.connection.executemany(f"INSERT INTO {quoted(name)} VALUES ({','.join('?' * frame.shape[1])})", rows)
 
     def run(self, sql):
@@ -104,6 +105,24 @@ def test_a_real_table_with_integer_columns(database, make):
     X = X[["Seniority", "Home", "Records", "Job", "Income", "Amount"]]
     model = make().fit(X, y)
     database.check(model, X[:600], without_answer(model, X[:600]))
+
+
+@pytest.mark.parametrize("make", [pr.NaiveBayes, pr.JointBayes, pr.AutoBayes])
+def test_dates_and_times(database, make):
+    random = np.random.default_rng(0)
+    y, start = random.integers(0, 2, 200), pd.Timestamp("1969-12-01")
+    day = start + pd.to_timedelta(random.integers(0, 60, 200) + 20 * y, "D")
+    X = pd.DataFrame({"day": day, "time": start + pd.to_timedelta(random.integers(0, 9000, 200) + 3000 * y, "s")})
+    X.loc[:9, "day"] = X.loc[5:14, "time"] = pd.NaT
+    database.check(make().fit(X, y), X)
+
+
+def test_sqlite_has_no_answer_for_a_date_that_is_not_iso():
+    X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=8)})
+    model, database = pr.NaiveBayes().fit(X, [0, 0, 1, 0, 1, 0, 1, 1]), Database("sqlite", sqlite3.connect(":memory:"))
+    found = database.score(model, pd.DataFrame({"day": ["2024-01-02", "", "1/2/2024", "45356", "2024-13-45"]})).p_1
+    assert found[:2].tolist() == pytest.approx([model.predict_proba(X)[1, 1], 0.5])
+    assert found[2:].isna().all()
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,8 @@ from priorly.render.sql.expressions import (
     double,
     equal,
     is_null,
+    minus,
+    over,
     piecewise,
     times,
 )
@@ -29,6 +31,7 @@ from priorly.tables.values import Name, Value, spelling, written
 
 # In units of a column's spread. PostgreSQL raises where a product underflows or overflows.
 NEGLIGIBLE, VAST = 1e-30, 1e140
+SECONDS_A_DAY, JULIAN_1970 = 86400.0, 2440587.5
 SQUARE_OVERFLOWS = math.sqrt(sys.float_info.max)
 
 
@@ -47,11 +50,24 @@ class Rows:
 
     def _raw(self, column: int) -> Sql:
         source = self._source(column)
+        if self.schema.names[column] in self.schema.habits.dates:
+            return self.query.name("raw", self._days(source))
         value = double(source)
         if self.query.dialect == "sqlite":  # which keeps a blank as text, and would cast it to 0
             is_text = equal(exp.Anonymous(this="TYPEOF", expressions=[source]), constant("text"))
             value = cases((any_of([exp.Not(this=exp.Paren(this=is_text)), equal(source, value)]), value))
         return self.query.name("raw", value)
+
+    def _days(self, date: Sql) -> Sql:
+        """Since 1970. SQLite has dates as ISO text. Anything else there has no answer, where others raise."""
+        if self.query.dialect != "sqlite":
+            return over(double(exp.TimeToUnix(this=date)), SECONDS_A_DAY)
+        is_iso = exp.Like(this=date, expression=constant("____-__-__%"))
+        julian = cases((is_iso, exp.Anonymous(this="JULIANDAY", expressions=[date])))
+        is_written = below(0, exp.Length(this=exp.Trim(this=date)))
+        self.unanswerable.append(exp.Paren(this=exp.And(this=is_written, expression=is_null(julian))))
+        milliseconds = times(1000 * SECONDS_A_DAY, minus(julian, JULIAN_1970))
+        return over(exp.Round(this=milliseconds), 1000 * SECONDS_A_DAY)  # exact, for dates on the edge of a bin
 
     def _number(self, column: int) -> Sql:
         """NaN, which databases sort above every number, is a gap. Infinity has no answer."""
