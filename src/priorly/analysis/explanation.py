@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from priorly.analysis.dates import date_text
 from priorly.models.model import Model
 from priorly.results import Grid, Result, Shown, figure, fraction, odds, worked
 from priorly.runtime.arrays import Floats
@@ -17,6 +18,7 @@ from priorly.tables.row import as_row, cell
 from priorly.tables.values import Name, Value, written
 
 MOST_SHOWN = 30
+MOST_CLASSES, LIKELIEST = 10, 5  # of more classes than the first, only the second number are printed
 LONGEST_VALUE = 32
 MOST_IDLE_TERMS = 200  # in a wider model, terms that say nothing about the row are not listed
 SMALLEST_SHOWN = math.log(1e-250)
@@ -35,12 +37,13 @@ class Term:
     log_likelihood: ByClass
     working: dict[Value, str]  # such as '3/9'
     remark: str
+    is_gap: bool = False  # the value is missing, and the model counts that as evidence
 
     @property
     def heading(self) -> str:
-        if self.value is None:
-            return str(self.name)
         name = self.name if isinstance(self.name, str) else f"column {self.name}"
+        if self.value is None:
+            return f"{name} is missing" if self.is_gap else str(self.name)
         value = figure(self.value, 8) if isinstance(self.value, float) else written(self.value)
         return f"{name} = {value if len(value) <= LONGEST_VALUE else value[: LONGEST_VALUE - 1] + '…'}"
 
@@ -61,14 +64,22 @@ class Explanation(Result):
     prior_working: dict[Value, str]
 
     def sections(self) -> Sequence[Grid | str]:
-        return [self._answer(), self.grid(), *self._remarks()]
+        if len(self.prior) <= MOST_CLASSES:
+            return [self._answer(), self.grid(), *self._remarks()]
+        ranked = sorted(self.posterior, key=self._standing, reverse=True)
+        rest = sum(self.posterior[label] for label in ranked[LIKELIEST:])
+        others = f"These are the {LIKELIEST} likeliest of {len(ranked):,} classes. The others share {figure(rest)}."
+        return [self._answer(), self._grid(ranked[:LIKELIEST]), others, *self._remarks()]
+
+    def _standing(self, label: Value) -> tuple[float, float]:
+        return self.posterior[label], self.log_likelihood[label]
 
     def _answer(self) -> str:
         answer = f"Prediction: {self.prediction}, with probability {figure(self.posterior[self.prediction])}."
         rivals = [label for label in self.posterior if label != self.prediction]
         if not rivals or self.log_evidence == -math.inf:
             return answer
-        rival = max(rivals, key=lambda label: (self.posterior[label], self.log_likelihood[label]))
+        rival = max(rivals, key=self._standing)
         leads = [(term.log_likelihood[self.prediction] - term.log_likelihood[rival], term) for term in self.terms]
         for sign in 1, -1:
             if strong := sorted((pair for pair in leads if sign * pair[0] > 0.01), key=lambda pair: -sign * pair[0]):
@@ -77,11 +88,15 @@ class Explanation(Result):
         return answer
 
     def grid(self) -> Grid:
-        classes, known = list(self.prior), [term for term in self.terms if term.is_known]
+        return self._grid(list(self.prior))
+
+    def _grid(self, classes: list[Value]) -> Grid:
+        known = [term for term in self.terms if term.is_known]
         logs = np.array([[term.log_likelihood[label] for label in classes] for term in known]).reshape(-1, len(classes))
         shown = strongest(logs)
         with np.errstate(divide="ignore", invalid="ignore"):
-            log_prior, total = np.log(list(self.prior.values())), np.array(list(self.log_likelihood.values()))
+            log_prior = np.log([self.prior[label] for label in classes])
+            total = np.array([self.log_likelihood[label] for label in classes])
             rest = np.delete(logs, shown, axis=0).sum(axis=0)
         every = np.r_[logs[shown].ravel(), rest, total]
         in_logs = bool((np.abs(every[np.isfinite(every)]) > -SMALLEST_SHOWN).any())
@@ -100,7 +115,7 @@ class Explanation(Result):
         rows.append(row(f"{log}likelihood (all terms)", total))
         rows.append(row(f"{log}prior {times} {log}likelihood", log_prior + total))
         rows.append(row(f"{log}evidence (all classes)", np.full(len(classes), self.log_evidence)))
-        rows.append(["posterior", *(Shown(value, figure(value)) for value in self.posterior.values())])
+        rows.append(["posterior", *(Shown(value, figure(value)) for value in map(self.posterior.__getitem__, classes))])
         note = "The posterior is prior × likelihood, divided by the evidence: the sum of that product over the classes."
         return Grid("", ["", *classes], rows, note + " Logarithms are natural." * in_logs)
 
@@ -162,6 +177,8 @@ def _terms(model: Model, block: Block, logs: Floats) -> Iterator[Term]:
     for at in np.flatnonzero(speaks | is_narrow).tolist():
         name, (likelihood, own) = model.terms[at], owners[model.term_order[at]]
         value = cell(block.table, 0, place[name]) if name in place else None
+        if isinstance(value, float | int) and name in model.schema.habits.dates:
+            value = date_text(value)
         is_known = bool(speaks[at]) or value is not None or name not in place
         is_detailed = is_known and at in in_detail
         working = likelihood.working(block, own) if is_detailed else [""] * len(model.labels)
@@ -169,4 +186,4 @@ def _terms(model: Model, block: Block, logs: Floats) -> Iterator[Term]:
             factors = _by_class(model.labels, np.exp(logs[at]))
         remark = likelihood.remark(block, own) if is_detailed else ""
         by_class = _by_class(model.labels, logs[at]), dict(zip(model.labels, working, strict=True))
-        yield Term(name, value, is_known, factors, *by_class, remark)
+        yield Term(name, value, is_known, factors, *by_class, remark, is_known and value is None and name in place)

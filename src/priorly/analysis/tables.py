@@ -68,7 +68,8 @@ def overview(model: Model) -> Overview:
 
 def _kind(model: Model, column: int) -> str:
     if column not in model.schema.levels:
-        return "text" if column in model.schema.texts else "number"
+        is_date = model.schema.names[column] in model.schema.habits.dates
+        return "text" if column in model.schema.texts else "date, as days since 1970" if is_date else "number"
     levels = model.schema.levels[column]
     first = ", ".join(written(level)[:20] for level in levels[:3])
     return f"category: {first}{f' and {len(levels) - 3:,} more' if len(levels) > 3 else ''}"

@@ -49,6 +49,7 @@ class ColumnCounts:
     values: Floats | list[Value]  # the numbers, rising, or the levels
     counts: Floats  # values x classes
     gaps: Floats  # by class
+    is_date: bool = False
 
     @property
     def is_category(self) -> bool:
@@ -100,7 +101,9 @@ class Census:
             numbers = cast(ValueCounts, summaries[Binned.name])
             gaps = weight - numbers.counts[at].sum(axis=0)
             gaps[gaps < 1e-10 * weight] = 0  # rounding error
-            found.append(ColumnCounts(column, schema.names[column], numbers.centres(at), numbers.counts[at], gaps))
+            name = schema.names[column]
+            is_date = name in schema.habits.dates
+            found.append(ColumnCounts(column, name, numbers.centres(at), numbers.counts[at], gaps, is_date))
         offsets: Ints = schema.offsets(schema.categories)
         for column, start, stop in zip(schema.categories.tolist(), offsets, offsets[1:], strict=False):
             counts = cast(LevelCounts, summaries[Categorical.name]).counts[:, start:stop].T

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from scipy.special import chdtrc
 
+from priorly.analysis.dates import date_text
 from priorly.analysis.diagnosis.census import Census, ColumnCounts
 from priorly.analysis.diagnosis.findings import SIGNIFICANT, Undefined, p_value
 from priorly.likelihoods.binned import Bins
@@ -34,6 +35,10 @@ def association(counts: Floats) -> tuple[float, float]:
     )
 
 
+def _period(first: float, last: float) -> str:
+    return date_text(first) if first == last else f"{date_text(first)} to {date_text(last)}"
+
+
 @dataclass(frozen=True)
 class BinnedColumn:
     column: ColumnCounts
@@ -52,7 +57,8 @@ class BinnedColumn:
             counts = np.vstack([counts[~is_rare], counts[is_rare].sum(axis=0)])
         else:
             bins = Bins.of(column.values, sizes, BINS)
-            labels, counts = bins.labels(), np.add.reduceat(counts, np.searchsorted(column.values, bins.lows))
+            labels = list(map(_period, bins.lows, bins.highs)) if column.is_date else bins.labels()
+            counts = np.add.reduceat(counts, np.searchsorted(column.values, bins.lows))
         labels, counts = [*labels, GAP], np.vstack([counts, column.gaps])
         filled = np.flatnonzero(counts.any(axis=1))
         return cls(column, [labels[at] for at in filled], counts[filled], unit, *association(counts / unit))
@@ -112,7 +118,8 @@ def _columns(binned: Sequence[BinnedColumn], census: Census) -> Grid:
     header, rows = ["column", "kind", "gaps", "Cramér's V", "p"], []
     has_two_classes = len(census.classes) == 2
     for own in binned:
-        gaps, kind = own.column.gaps.sum() / own.counts.sum(), "category" if own.column.is_category else "number"
+        gaps = own.column.gaps.sum() / own.counts.sum()
+        kind = "category" if own.column.is_category else "date" if own.column.is_date else "number"
         rows.append([own.column.name, kind, _share(gaps), own.strength, p_value(own.p)])
         if has_two_classes:
             word = next(word for least, word in STRENGTHS.items() if own.information >= least)

@@ -7,13 +7,14 @@ import numpy as np
 
 from priorly.analysis.evaluation.histogram import Histogram, Ladder
 from priorly.analysis.evaluation.outcomes import EXTRA_COST, HITS, MISSES, PROMISED, Outcomes
-from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.arrays import Flags, Floats, Ints
 
 USUAL_CUTOFFS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99
 TELLING_SHARES = 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95  # of the rows, for a class that those do not suit
 RARE = 0.1
 FEWEST_CUTOFFS = 6
 MOST_ROC_POINTS = 400
+FEWEST_ROWS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -155,3 +156,9 @@ def _cheapest(costs: Floats, ladder: Ladder) -> int:
     """Of cut-offs that cost the same, the one nearest to even odds."""
     is_least = costs <= costs.min() + 1e-12 * np.abs(costs).max()
     return int(np.where(is_least, np.abs(ladder.cutoffs - 0.5), np.inf).argmin())
+
+
+def worth_showing(sizes: Floats) -> Flags:
+    """The classes from which to take a default. Among several, one with a handful of rows has no curves to speak of."""
+    is_enough = sizes >= FEWEST_ROWS_SHOWN
+    return is_enough if len(sizes) > 2 and is_enough.any() else sizes > 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from priorly.analysis.evaluation.classes import ClassFigures, class_figures
+from priorly.analysis.evaluation.classes import ClassFigures, class_figures, worth_showing
 from priorly.analysis.evaluation.histogram import Ladder
 from priorly.analysis.evaluation.intervals import around_auc, around_share, margin_of_mean
 from priorly.analysis.evaluation.outcomes import BRIER, LOSS, MOST_LOSS, Scored, outcomes_of
@@ -66,7 +66,8 @@ def evaluation_of(parts: Iterable[Scored], trial: Trial, question: Question) -> 
             intervals[name] = max(means[at] - margin, 0.0), means[at] + margin
 
     if question.positive is None:
-        positive = next(iter(thresholds), classes[-1 - int(np.where(sizes > 0, sizes, np.inf)[::-1].argmin())])
+        rarest = classes[-1 - int(np.where(worth_showing(sizes), sizes, np.inf)[::-1].argmin())]
+        positive = next(iter(thresholds), rarest)
     else:
         positive = classes[find_classes([question.positive], classes)[0]]
     return Evaluation(

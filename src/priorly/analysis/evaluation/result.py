@@ -20,6 +20,8 @@ def rate(share: float | None) -> Shown | str:
     """A percentage that does not round a small share to 0."""
     if share is None:
         return UNDEFINED
+    if 0 < share < 1e-6:
+        return Shown(share, "<0.0001%")
     return Shown(share, f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{share:.1%}")
 
 

@@ -46,6 +46,7 @@ class NumberFit:
     points: Floats
     fitted: Floats
     is_implied: bool  # the model has no density of its own, so it shares out that of all rows by its probabilities
+    is_date: bool = False
 
 
 def fits(model: Model, data: Labelled, columns: Sequence[int]) -> list[LevelFit | NumberFit]:
@@ -133,5 +134,5 @@ def _numbers(model: Model, column: int, rows: DrawnRows) -> NumberFit:
         points = np.linspace(edges[0], edges[-1], 120)
         points = np.unique(np.round(np.maximum(points[1:-1], 0))) if isinstance(likelihood, Rates) else points
         fitted = _likelihoods(model, column, points)
-    observed = densities(edges, rows, model)
-    return NumberFit(model.schema.names[column], model.labels, edges, observed, points, fitted, is_implied)
+    name, observed = model.schema.names[column], densities(edges, rows, model)
+    return NumberFit(name, model.labels, edges, observed, points, fitted, is_implied, name in model.schema.habits.dates)

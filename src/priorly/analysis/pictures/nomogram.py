@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from priorly.analysis.contributions import contributions
+from priorly.analysis.evaluation.classes import worth_showing
 from priorly.analysis.pictures.drawn_rows import cells_of
 from priorly.analysis.pictures.probes import bulk, owners, probe, round_step, usual_values
 from priorly.analysis.reasons import columns_of_terms
@@ -36,6 +37,7 @@ class Scale:
     values: list[Value]
     evidence: Floats
     is_number: bool
+    is_date: bool = False
 
     @property
     def marks(self) -> list[int]:
@@ -56,10 +58,10 @@ class Nomogram:
 
 
 def nomogram(model: Model, label: object = None, X: Any = None) -> Nomogram:
-    """`label` is by default the rarest class. A number spans its values in `X`, or else those the model expects."""
+    """`label` is by default a rare class. A number spans its values in `X`, or else those the model expects."""
     if len(model.labels) == 1:
         raise ValueError("There is only one class, so no column is evidence for anything.")
-    rarest = np.where(model.prior > 0, model.prior, np.inf).argmin()
+    rarest = np.where(worth_showing(model.tally.sizes.weight * (model.prior > 0)), model.prior, np.inf).argmin()
     k, behind = int(rarest) if label is None else find_classes([label], model.labels)[0], columns_of_terms(model)
     adds_up = all(isinstance(own, ADDITIVE) for own in model.likelihoods)
     grids = _grids(model, X)
@@ -67,9 +69,8 @@ def nomogram(model: Model, label: object = None, X: Any = None) -> Nomogram:
     scales = list(_words(model, k))
     for (column, grid), own in zip(grids.items(), logs, strict=True):
         values = model.schema.levels.get(column, grid.tolist())
-        scales.append(
-            Scale(model.schema.names[column], values, _against_rest(own, model, k), column not in model.schema.levels)
-        )
+        name, is_number = model.schema.names[column], column not in model.schema.levels
+        scales.append(Scale(name, values, _against_rest(own, model, k), is_number, name in model.schema.habits.dates))
     scales.sort(key=lambda scale: -np.ptp(scale.evidence))
     others = str(model.labels[1 - k]) if len(model.labels) == 2 else "the rest"
     shown = scales[:MOST_SCALES]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import singledispatch
+from itertools import accumulate
 
 import numpy as np
 
@@ -124,7 +125,13 @@ def _(likelihood: WeightedProduct, at: int) -> Floats:
     feature = int(np.flatnonzero(coding.numbers == likelihood.columns[at])[0])
     edges, ends = coding.edges[feature], np.array([coding.scale.low[feature], coding.scale.high[feature]])
     edges = edges[np.isfinite(edges)]
-    return between(edges[0], edges[-1]) if len(edges) > POINTS // 4 else np.unique(np.r_[edges, ends[1]])
+    if len(edges) > POINTS // 4:
+        return between(edges[0], edges[-1])
+    # Where each value has a bin of its own, the edges lie within a hair of halfway between them.
+    values = np.array(list(accumulate(edges, lambda value, edge: 2 * edge - value, initial=ends[0])))
+    values = np.round(values, 5 - int(np.ceil(np.log10(np.ptp(ends) or 1.0)))) + 0.0
+    are_found = abs(values[-1] - ends[1]) <= 1e-4 * np.ptp(ends) and (np.diff(values) > 0).all()
+    return values if are_found else np.unique(np.r_[ends, (edges[1:] + edges[:-1]) / 2])
 
 
 def _among_numbers(likelihood: Likelihood, at: int) -> int:

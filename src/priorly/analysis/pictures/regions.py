@@ -28,6 +28,7 @@ class Side:
     name: Name
     edges: Floats
     levels: list[Value] | None  # level i stands at i + 1
+    is_date: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _side(model: Model, column: int, values: Floats, also: Floats) -> Side:
     margin = np.ptp(ends) / 16 or 1.0
     low = max(ends.min() - margin, 0) if isinstance(owners(model)[column][0], LinearInCounts) else ends.min() - margin
     steps = int(np.clip(np.sqrt(2e7 / len(model.schema.names)), 20, STEPS))
-    return Side(name, np.linspace(low, ends.max() + margin, steps + 1), None)
+    return Side(name, np.linspace(low, ends.max() + margin, steps + 1), None, name in model.schema.habits.dates)
 
 
 def _circle(model: Model, near: Neighbours, columns: list[int], query: Floats) -> Circle:

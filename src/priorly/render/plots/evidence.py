@@ -5,6 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from priorly.analysis.dates import date_text
 from priorly.analysis.importance import Importance
 from priorly.analysis.pictures.nomogram import Nomogram, Scale
 from priorly.analysis.pictures.waterfall import Waterfall
@@ -92,13 +93,20 @@ def _draw_numbers(ax: Axes, row: int, scale: Scale, letter: float) -> None:
     heights = row + np.linspace(0.14, -0.14, last + 1)
     marked = scale.marks
     ax.plot(scale.evidence, heights, "o-", color=FOR, markersize=3, linewidth=1, markevery=marked)
-    digits = next(
-        (n for n in range(3, 12) if len({figure(float(scale.values[at]), n) for at in marked}) == len(marked)), 3
-    )
+    names = dict(zip(marked, _distinct([float(scale.values[at]) for at in marked], scale.is_date), strict=True))
     for side in 3, -3:
         own = [at for at in marked if (2 * at < last) == (side > 0)]
-        texts = [(scale.evidence[at], heights[at], figure(float(scale.values[at]), digits)) for at in own]
+        texts = [(scale.evidence[at], heights[at], names[at]) for at in own]
         _label(ax, texts, letter, (side,))
+
+
+def _distinct(values: list[float], are_dates: bool) -> list[str]:
+    """The shortest texts that tell the values apart."""
+    if are_dates:
+        ways = [[date_text(value, with_time) for value in values] for with_time in (False, True)]
+    else:
+        ways = [[figure(value, digits) for value in values] for digits in range(3, 12)]
+    return next((texts for texts in ways if len(set(texts)) == len(texts)), ways[0])
 
 
 def _label(ax: Axes, texts: list[tuple[float, float, str]], letter: float, sides: tuple[int, ...]) -> None:

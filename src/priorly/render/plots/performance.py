@@ -8,9 +8,9 @@ from priorly.analysis.evaluation.result import Evaluation
 from priorly.models.priors import find_classes
 from priorly.render.plots.style import (
     AGAINST,
+    COLOURS,
     FOR,
     GREY,
-    MOST_CLASSES,
     as_percents,
     colour,
     dashes,
@@ -48,13 +48,20 @@ def draw_confusion(ax: Axes, evaluation: Evaluation) -> Axes:
 
 
 def _chosen(evaluation: Evaluation, label: object) -> list[tuple[int, Value, ClassFigures]]:
-    """The class named, or else the positive one of two, or else each."""
+    """The class named, or else the positive one of two, or else the commonest that have a colour each."""
     classes = evaluation.classes
     if label is None and len(classes) > 2:
-        places = list(range(len(classes)))[:MOST_CLASSES]
+        places = sorted(
+            sorted(range(len(classes)), key=lambda k: -evaluation.by_class[classes[k]].rows)[: len(COLOURS)]
+        )
     else:
         places = find_classes([evaluation.positive if label is None else label], classes)
     return [(at, classes[k], evaluation.by_class[classes[k]]) for at, k in enumerate(places)]
+
+
+def _title(title: str, evaluation: Evaluation, label: object) -> str:
+    is_cut = label is None and len(evaluation.classes) > len(COLOURS)
+    return f"{title} ({len(COLOURS)} commonest)" if is_cut else title
 
 
 def _diagonal(ax: Axes, top: float = 1.0) -> None:
@@ -71,7 +78,7 @@ def draw_roc(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
             names.append(f"{short(name, 16)} (AUC {own.auc:.3f})")
     _diagonal(ax)
     legend(ax, lines, names, loc="lower right")
-    return finish(ax, "ROC curve", "false positive rate", "true positive rate")
+    return finish(ax, _title("ROC curve", evaluation, label), "false positive rate", "true positive rate")
 
 
 def draw_calibration(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
@@ -82,7 +89,9 @@ def draw_calibration(ax: Axes, evaluation: Evaluation, label: object = None) -> 
         top = max(top, *predicted, *observed)
     _diagonal(ax, min(1.1 * top, 1.0) or 1.0)
     legend(ax, lines, [name for _, name, _ in chosen], loc="upper left")
-    return finish(ax, "Calibration", "predicted probability, by tenths of the rows", "observed share")
+    return finish(
+        ax, _title("Calibration", evaluation, label), "predicted probability, by tenths of the rows", "observed share"
+    )
 
 
 def draw_gains(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
@@ -92,7 +101,9 @@ def draw_gains(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
         lines += ax.plot(np.linspace(0, 1, 11), gains, color=colour(k), marker=marker(k), markersize=4, ls=dashes(k))
     _diagonal(ax)
     legend(ax, lines, [name for _, name, _ in chosen], loc="lower right")
-    return finish(ax, "Gains", "share of the rows, likeliest first", "share of the class found")
+    return finish(
+        ax, _title("Gains", evaluation, label), "share of the rows, likeliest first", "share of the class found"
+    )
 
 
 def draw_tradeoff(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:

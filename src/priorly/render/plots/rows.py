@@ -12,6 +12,7 @@ from priorly.analysis.pictures.regions import Regions, Side
 from priorly.analysis.pictures.runs import Runs
 from priorly.analysis.pictures.scores import Scores
 from priorly.render.plots.style import (
+    as_dates,
     as_percents,
     colour,
     column_name,
@@ -44,6 +45,8 @@ def _histograms(ax: Axes, edges: Floats, densities: Floats) -> None:
 
 def _draw_numbers(ax: Axes, fit: NumberFit) -> Axes:
     _histograms(ax, fit.edges, fit.observed)
+    if fit.is_date:
+        as_dates(ax.xaxis)
     lines = [ax.plot(fit.points, own, color=colour(k), linestyle=dashes(k))[0] for k, own in enumerate(fit.fitted.T)]
     ax.set_ylim(0, min(ax.get_ylim()[1], 3 * fit.observed.max()) or None)
     legend(ax, lines, fit.classes, loc="best")
@@ -105,7 +108,9 @@ def draw_regions(ax: Axes, regions: Regions) -> Axes:
 
 
 def _name_levels(axis: Any, side: Side, **options: Any) -> None:
-    if side.levels:
+    if side.is_date:
+        as_dates(axis)
+    elif side.levels:
         shown = range(0, len(side.levels), -(-len(side.levels) // MOST_TICKS))
         axis.set_ticks([at + 1 for at in shown], [short(side.levels[at], 16) for at in shown], **options)
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from priorly.analysis.evaluation.result import Evaluation
 from priorly.render.plots import performance
+from priorly.render.plots.style import MOST_KEYS_INSIDE
 from priorly.runtime.atomic import replacing
 from priorly.runtime.notes import note
 
@@ -34,8 +35,9 @@ def _write(figure: Figure, stream: IO[bytes], kind: str, salt: str = "priorly") 
 
 
 def _figure_of(ax: Axes) -> Figure:
-    assert isinstance(ax.figure, Figure)
-    return ax.figure
+    figure = ax.figure.figure  # past a subfigure
+    assert isinstance(figure, Figure)
+    return figure
 
 
 def save(ax: Axes, path: str) -> None:
@@ -53,10 +55,17 @@ def as_svg(ax: Axes, salt: str) -> str:
 
 def save_evaluation(evaluation: Evaluation, path: str) -> None:
     """The confusion matrix and every curve, on one sheet."""
-    figure = Figure((15, 8.5), layout="constrained")
-    axes = figure.subplot_mosaic("AAABBB;CCDDEE")
+    is_crowded = len(evaluation.classes) > MOST_KEYS_INSIDE
+    figure = Figure((15, 11 if is_crowded else 8.5), layout="constrained")
+    halves = figure.add_gridspec(2, height_ratios=(1.3 if is_crowded else 1, 1))
+    top, bottom = (figure.add_subfigure(halves[at]) for at in (0, 1))  # each with margins of its own
+    axes = top.subplot_mosaic("AB") | bottom.subplot_mosaic("CDE")
     performance.draw_confusion(axes["A"], evaluation)
     performance.draw_tradeoff(axes["B"], evaluation)
     performance.draw_roc(axes["C"], evaluation)
     performance.draw_calibration(axes["D"], evaluation)
-    save(performance.draw_gains(axes["E"], evaluation), path)
+    performance.draw_gains(axes["E"], evaluation)
+    if is_crowded:  # the curves share their colours, so one key serves
+        for name in "DE":
+            axes[name].legend([], []).remove()
+    save(axes["A"], path)

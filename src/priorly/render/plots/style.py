@@ -5,6 +5,7 @@ from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
@@ -18,6 +19,7 @@ COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#22
 MARKERS = "o", "s", "^", "D", "v", "P", "X"
 FOR, AGAINST, GREY, FAINT = COLOURS[0], COLOURS[1], "#666666", "#DDDDDD"
 MOST_CLASSES = 20  # that a legend names
+MOST_KEYS_INSIDE = 4
 LONGEST_LABEL = 50  # letters on a line
 SIZE = 6.4, 4.2
 SIZED_TO_FIT = "priorly"  # the id of a figure that holds one picture, and may grow to suit it
@@ -80,10 +82,16 @@ def as_percents(*axes: Any) -> None:
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{figure(100 * share)}%"))
 
 
+def as_dates(axis: Any) -> None:
+    """Matplotlib also counts days from 1970."""
+    axis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=7))  # type: ignore[no-untyped-call]
+    axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
 def legend(ax: Axes, handles: Sequence[Any], names: Iterable[object], **options: Any) -> None:
     """Within the picture if it is short, or else beside it, or under one that is narrow."""
     texts = [short(name, 28) for name in names][:MOST_CLASSES]
-    is_short = len(texts) <= 4 and "loc" in options
+    is_short = len(texts) <= MOST_KEYS_INSIDE and "loc" in options
     if not is_short and (canvas := _own_figure(ax)) and canvas.get_figwidth() < SIZE[0]:
         columns = min(60 // (6 + max(map(len, texts), default=0)), 5)
         canvas.set_figheight(canvas.get_figheight() + 0.18 * -(-len(texts) // columns))
