@@ -21,13 +21,13 @@ def start() -> None:
 
 def main() -> None:
     from priorly.cli.app import build_app
-    from priorly.cli.messages import show_warning, tell
+    from priorly.cli.messages import note_teller, tell, with_hint
     from priorly.runtime.notes import Note
 
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.simplefilter("default", Note)
-    warnings.showwarning = show_warning
+    warnings.showwarning = note_teller()
     try:
         try:
             build_app()(prog_name="priorly")
@@ -42,5 +42,5 @@ def main() -> None:
         sys.exit(MISTAKE)
     except (OSError, ValueError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
-        tell(f"Error: {named or error}")
+        tell(f"Error: {named or with_hint(str(error))}")
         sys.exit(MISTAKE)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Positive = Annotated[
     str | None,
     Option(
-        metavar="CLASS", help="The class whose gains and cut-offs to show. By default, a threshold's or the rarest."
+        metavar="CLASS", help="The class whose gains and cut-offs to show. By default, a threshold's or a rare one."
     ),
 ]
 

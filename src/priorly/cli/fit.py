@@ -48,7 +48,7 @@ def fit(
     with reading.files(data) as files, connected(scheduler) if scheduler else nullcontext():
         inputs = files.resolved()
         output = output or _unused_name(inputs[0].name.partition(".")[0] if len(inputs) == 1 else "")
-        check_output(output, inputs)
+        check_output(output, inputs, ".priorly")
         model = fitting.fit(recipe, replace(columns.labelled(files, target), is_on_cluster=bool(scheduler)), jobs)
     _save(model, output, as_json)
 
@@ -67,7 +67,7 @@ def merge(
     """
     from priorly.models import file, fitting
 
-    check_output(output, models)
+    check_output(output, models, ".priorly")
     if len({Path(path).resolve() for path in models}) < len(models):
         raise ValueError("A model is named twice, so its rows would count twice.")
     loaded = (file.load(path, jobs) for path in models)

@@ -1,12 +1,13 @@
 """What commands print: results on standard output, and notes and progress on standard error."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from priorly.runtime.notes import printable
 
@@ -20,8 +21,16 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell(f"Note: {message}")
+def note_teller() -> Callable[..., None]:
+    """A `warnings.showwarning` that tells each note once, however often a command reads its table."""
+    once = cache(tell)
+    return lambda message, *_, **__: once(f"Note: {message}")
+
+
+def with_hint(error: str) -> str:
+    """`--drop a,b` names one column, since a name may hold a comma."""
+    is_list = re.search(r"There is no (column|class) '[^']*,[^ ]", error)
+    return f"{error} To name several, repeat the option." if is_list else error
 
 
 def print_result(result: "Result", as_json: bool = False) -> None:

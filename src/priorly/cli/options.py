@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 Repeated = list[str] | None
 
+PICTURE_FORMATS = ".png", ".svg", ".pdf"
+TABLE_FORMATS = ".csv", ".tsv", ".parquet", ".arrow", ".feather", ".jsonl", ".xlsx", ".xls"
+KINDS_OF_FILE = {".priorly": "a model", ".html": "a web page", ".htm": "a web page", ".sql": "a query"}
+KINDS_OF_FILE |= dict.fromkeys(PICTURE_FORMATS, "a picture or a PDF") | dict.fromkeys(TABLE_FORMATS, "a table")
+KINDS_OF_FILE |= {".docx": "a Word document"}
+
 Data = Annotated[
     list[str], Argument(metavar="DATA...", help="CSV, Excel, Parquet or other files; - is standard input.")
 ]
@@ -63,8 +69,11 @@ def priors(items: Repeated) -> dict[str, float] | None:
     return numbers("--prior", "CLASS=P", items)
 
 
-def check_output(output: str | None, inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+def check_output(output: str | None, inputs: Iterable[str | Path], extension: str = "") -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input.
+
+    One that has only one format, that of `extension`, must not be named as another: it could replace someone's data.
+    """
     if output is None or output == "-":
         return
     path = Path(output)
@@ -74,6 +83,10 @@ def check_output(output: str | None, inputs: Iterable[str | Path]) -> None:
         raise ValueError(f"There is no folder {os.fspath(path.parent)!r} to write {path.name} in.")
     if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
         raise ValueError(f"{output} is also an input, and would be overwritten. Choose another name with -o.")
+    if extension and (named := KINDS_OF_FILE.get(path.suffix.lower())) not in (None, KINDS_OF_FILE[extension]):
+        raise ValueError(
+            f"{output} is a name for {named}, but this writes {KINDS_OF_FILE[extension]}. End it in {extension}."
+        )
 
 
 @dataclass(frozen=True)
@@ -91,6 +104,8 @@ class Reading:
     def files(self, paths: Sequence[str]) -> Iterator["Files"]:
         from priorly.tables.files import Files
 
+        if model := next((path for path in paths if path.lower().endswith(".priorly")), None):
+            raise ValueError(f"{model} is a model, and a table is needed here. To see the model, use `priorly show`.")
         with progress_bar() as advance:
             yield Files(paths, self.sheet, self.encoding, self.decimal, self.dates, advance)
 

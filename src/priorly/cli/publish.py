@@ -9,6 +9,7 @@ from typer import Option
 
 from priorly.cli.messages import print_result, tell
 from priorly.cli.options import (
+    PICTURE_FORMATS,
     Columns,
     Data,
     Deciding,
@@ -23,8 +24,6 @@ from priorly.cli.options import (
     priors,
 )
 from priorly.cli.settings import Settings
-
-PICTURE_FORMATS = ".png", ".svg", ".pdf"
 
 Plot = Annotated[str | None, Option("--plot", metavar="FILE", help="Also draw it, as a .png, .svg or .pdf file.")]
 
@@ -57,7 +56,7 @@ def sql(
     from priorly.render.sql import to_sql
     from priorly.runtime.atomic import replacing
 
-    check_output(output, [model_file])
+    check_output(output, [model_file], ".sql")
     model = file.load(model_file)
     text = to_sql(model, table, dialect, deciding.rule(model.labels), keep or (), priors(prior))
     if output in (None, "-"):
@@ -79,6 +78,7 @@ def report(
     ] = None,
     cv: Annotated[int, Option(metavar="K", min=2, help="Folds.")] = 10,
     group: Annotated[str | None, Option(metavar="COL", help="Keep rows with the same value in one fold.")] = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="The class that the page is about.")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
 ) -> None:
@@ -99,9 +99,9 @@ def report(
     recipe, output = None if settings == Settings() else settings.recipe(seed), output or unused_page("report")
     if output == "-":
         raise ValueError("A report cannot go to standard output. Name a file with -o.")
-    question = Question(deciding.thresholds(), deciding.costs if deciding.costs() else None)
+    question = Question(deciding.thresholds(), deciding.costs if deciding.costs() else None, positive)
     with reading.files(data) as files:
-        check_output(output, files.resolved())
+        check_output(output, files.resolved(), ".html")
         found = report_on(columns.labelled(files, target), recipe, Validation(cv, seed or 0, group), question, jobs)
     write_report(found, output)
     print_result(found.summary)

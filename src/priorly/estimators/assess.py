@@ -13,7 +13,7 @@ from priorly.analysis.evaluation.result import Evaluation
 from priorly.analysis.validation import held_out
 from priorly.analysis.validation.rivals import Foreign, require_probabilities
 from priorly.analysis.validation.splits import FOLDS, Validation
-from priorly.estimators.base import Classifier
+from priorly.estimators.base import Classifier, by_name, labelled
 from priorly.runtime.arrays import Floats
 from priorly.tables.source import Labelled
 
@@ -31,7 +31,7 @@ def cross_predict(
     """Each row's probabilities from a model that never saw it: rows x classes, with the classes sorted.
 
     Args:
-        model: A classifier, which is left as it is. Only its parameters are used.
+        model: A classifier, which is left as it is, or a name such as `"lda"`. Only its parameters are used.
         X: The table.
         y: Each row's class, or the name of the column that holds it.
         cv: A number of shuffled, stratified folds; `"loo"` for leave-one-out, which holds the priors, bins, scales and
@@ -47,7 +47,7 @@ def cross_predict(
         >>> int((cross_predict(LinearDiscriminantAnalysis(), X, y).argmax(axis=1) != y).sum())
         3
     """
-    data, validation = Labelled(X, y, sample_weight), Validation(cv, random_state, groups)
+    model, data, validation = by_name(model), labelled(X, y, sample_weight), Validation(cv, random_state, groups)
     return held_out.cross_predict(_learner(model), data, validation, _threads(model))
 
 
@@ -68,7 +68,7 @@ def evaluate(
     """How often a model is wrong, how good its probabilities are, and what each cut-off would deliver.
 
     Args:
-        model: A fitted classifier; or with `cv`, any classifier, which is left as it is.
+        model: A fitted classifier; or with `cv`, any classifier, which is left as it is, or a name such as `"lda"`.
         X: The table.
         y: Each row's class, or the name of the column that holds it.
         cv: As in `cross_predict`, but any splitter will do. Without it, the fitted model is scored on the rows.
@@ -77,10 +77,12 @@ def evaluate(
         sample_weight: How many rows each row stands for, or the name of its column.
         groups: As in `cross_predict`.
         priors: For a fitted model, as in `predict_proba`.
-        positive: The class whose deciles and cut-offs to show. By default the one with a threshold, or the rarest.
+        positive: The class whose deciles and cut-offs to show. By default the one with a threshold, or the rarest (of
+            several, the rarest that has 10 rows).
         random_state: Seeds the folds.
     """
-    data, question = Labelled(X, y, sample_weight), Question(threshold, costs, positive)
+    data = Labelled(X, y, sample_weight) if cv is None else labelled(X, y, sample_weight)
+    model, question = by_name(model), Question(threshold, costs, positive)
     require_probabilities(model)
     if priors is not None and (cv is not None or not isinstance(model, Classifier)):
         raise ValueError("priors are for a fitted Priorly model. With cv, give them to the model itself.")
@@ -128,7 +130,7 @@ def compare(
         random_state: Seeds the folds and the models given by name.
         n_jobs: Threads. By default, every core that the process may use.
     """
-    data, validation = Labelled(X, y, sample_weight), Validation(cv, random_state, groups)
+    data, validation = labelled(X, y, sample_weight), Validation(cv, random_state, groups)
     chosen = None if models is None else _learners(models)
     return contest.compare(data, validation, Question(threshold, costs, positive), chosen, _learners(against), n_jobs)
 

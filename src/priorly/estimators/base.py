@@ -20,7 +20,7 @@ from priorly.models.decisions import Rule
 from priorly.models.model import Model
 from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Array, Floats
-from priorly.runtime.notes import note
+from priorly.runtime.notes import note, unknown
 from priorly.tables.columns import library_of
 from priorly.tables.source import Labelled
 from priorly.tables.values import Name
@@ -76,7 +76,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
-        model = fitting.update(earlier, self._recipe(), Labelled(X, y, sample_weight), classes, self.n_jobs)
+        model = fitting.update(earlier, self._recipe(), labelled(X, y, sample_weight), classes, self.n_jobs)
         for message in model.notes:
             if not earlier or message not in earlier.notes:
                 note(message)
@@ -266,6 +266,26 @@ class Generative(Classifier):
 
             return pd.DataFrame(columns), labels
         return as_polars(columns), labels
+
+
+def labelled(X: Any, y: Any, sample_weight: Any) -> Labelled:
+    """Rows to learn from. `fit(frame, frame["y"])` is an easy slip, and makes a model that only looks perfect."""
+    name = getattr(y, "name", None)
+    if isinstance(name, str) and type(X).__name__ == "DataFrame" and name in X.columns:
+        note(
+            f"y is named {name!r}, as is a column of X, so the model may be reading the answer. To leave that column "
+            f"out, pass its name as y: (X, {name!r})."
+        )
+    return Labelled(X, y, sample_weight)
+
+
+def by_name(model: Any) -> Any:
+    """The estimator that a name such as "lda" stands for. Anything else is left as it is."""
+    if not isinstance(model, str):
+        return model
+    if model.lower() not in _BY_MODEL_NAME:
+        raise unknown("model", model, _BY_MODEL_NAME)
+    return _BY_MODEL_NAME[model.lower()]()
 
 
 def load(path: str | os.PathLike[str]) -> Any:

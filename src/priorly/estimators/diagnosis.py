@@ -3,11 +3,10 @@
 from typing import Any
 
 from priorly.analysis import diagnosis
-from priorly.estimators.base import Classifier
-from priorly.models.catalogue import DEFAULT, RECIPES
+from priorly.estimators.base import Classifier, by_name
+from priorly.models.catalogue import DEFAULT
 from priorly.models.parameters import as_plain, check_number
 from priorly.models.recipe import Recipe
-from priorly.runtime.notes import unknown
 from priorly.tables.source import Labelled
 
 
@@ -42,14 +41,11 @@ def diagnose(
     seed = as_plain(random_state) or 0
     check_number("random_state", seed, whole=True)
     data = Labelled(X, y, sample_weight)
-    return diagnosis.diagnose(data, _recipe(model), seed, n_jobs, as_plain(enter), as_plain(remove))
+    return diagnosis.diagnose(data, recipe_of(model), seed, n_jobs, as_plain(enter), as_plain(remove))
 
 
-def _recipe(model: Any) -> Recipe:
-    if isinstance(model, Classifier):
-        return model._recipe()
-    if not isinstance(model, str | None):
+def recipe_of(model: Any) -> Recipe:
+    model = by_name(DEFAULT if model is None else model)
+    if not isinstance(model, Classifier):
         raise ValueError(f"model must be a Priorly estimator or its name, such as 'lda', not {type(model).__name__}.")
-    if (name := (model or DEFAULT).lower()) not in RECIPES:
-        raise unknown("model", model, RECIPES)
-    return RECIPES[name]()
+    return model._recipe()

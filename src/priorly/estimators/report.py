@@ -7,10 +7,9 @@ from typing import Any
 from priorly.analysis.evaluation.figures import Question
 from priorly.analysis.report import Report, report_on
 from priorly.analysis.validation.splits import FOLDS, Validation
-from priorly.estimators.base import Classifier
-from priorly.models.catalogue import RECIPES
-from priorly.runtime.notes import unknown
-from priorly.tables.source import Labelled, as_files
+from priorly.estimators.base import Classifier, labelled
+from priorly.estimators.diagnosis import recipe_of
+from priorly.tables.source import as_files
 
 
 def report(
@@ -24,6 +23,7 @@ def report(
     costs: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
+    positive: Any = None,
     title: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -40,6 +40,7 @@ def report(
         costs: The same, as `costs[actual][predicted]`.
         sample_weight: How many rows each row stands for, or the name of its column.
         groups: As in `cross_predict`.
+        positive: The class that the slider and the summary are about, as in `evaluate`.
         title: The page's heading.
         random_state: Seeds the folds and the models.
         n_jobs: Threads. By default, every core that the process may use.
@@ -53,10 +54,8 @@ def report(
         raise ValueError(f"Cannot write {os.fspath(path)!r}. Name a file in a folder that exists.")
     if (files := as_files(X)) and Path(path).exists() and any(map(Path(path).samefile, files.resolved())):
         raise ValueError(f"{os.fspath(path)} is also an input, and would be overwritten. Choose another name.")
-    if model is not None and not isinstance(model, Classifier) and model not in RECIPES:
-        raise unknown("model", model, RECIPES)
-    recipe = None if model is None else model._recipe() if isinstance(model, Classifier) else RECIPES[model]()
-    validation = Validation(cv, random_state, groups)
-    found = report_on(Labelled(X, y, sample_weight), recipe, validation, Question(threshold, costs), n_jobs)
+    recipe = None if model is None else recipe_of(model)
+    validation, question = Validation(cv, random_state, groups), Question(threshold, costs, positive)
+    found = report_on(labelled(X, y, sample_weight), recipe, validation, question, n_jobs)
     write_report(found, path, title)
     return found
