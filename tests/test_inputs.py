@@ -2,6 +2,7 @@
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -150,3 +151,24 @@ def test_one_model_scores_from_many_threads_and_after_a_fork(name):
     child.start()
     assert_array_equal(results.get(timeout=60), expected)
     child.join()
+
+
+@pytest.mark.parametrize("name", ["naive", "lda"])
+def test_dates_as_strings_in_a_frame_are_the_dates_of_a_file(name, tmp_path):
+    moments = pd.Series(pd.date_range("1969-12-01", periods=60, freq="37h")).mask(np.arange(60) == 5)
+    frame = pd.DataFrame({"at": moments, "day": moments.dt.floor("D"), "y": np.arange(60) // 7 % 2})
+    frame.to_csv(tmp_path / "days.csv", index=False)
+    forms = frame, pd.read_csv(tmp_path / "days.csv"), tmp_path / "days.csv"
+    expected = CASES[name].make().fit(frame, "y").predict_proba(frame)
+    for fitted, scored in product(forms, forms):
+        assert_allclose(CASES[name].make().fit(fitted, "y").predict_proba(scored), expected, atol=1e-6)
+
+
+def test_a_target_with_a_class_for_each_row_gets_a_note():
+    with pytest.warns(pr.Note, match="ID or an amount"):
+        pr.GaussianNB().fit(np.arange(30.0)[:, None], np.arange(30))
+
+
+def test_costs_by_pairs_get_a_message():
+    with pytest.raises(ValueError, match="no class"):
+        pr.GaussianNB().fit([[0], [1]], [0, 1]).predict([[0]], costs={(1, 0): 4})

@@ -6,7 +6,7 @@ import numpy as np
 
 from priorly.likelihoods.linear_counts import LinearInCounts
 from priorly.models.model import Model
-from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.tables.block import Block
 from priorly.tables.counts import SparseCounts
@@ -93,16 +93,27 @@ def _first_absent(columns: Ints, starts: Ints, rows: Ints, order: Ints, width: i
                 count += 1
 
 
+@kernel(lambda starts, columns, *_: len(columns))
+def _subtract_stored(
+    starts: Ints, columns: Ints, values: Array, slopes: Floats, heights: Floats, own: Ints, rival: Ints, out: Floats
+) -> None:
+    for row in range(len(own)):
+        a, b = np.uint64(own[row]), np.uint64(rival[row])
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            at = columns[entry]
+            out[entry] = (slopes[at, a] - slopes[at, b]) * values[entry]
+            if len(heights):
+                out[entry] += heights[at, a] - heights[at, b]
+
+
 def strongest_of_sparse(model: Model, block: Block, own: Ints, rival: Ints, n: int) -> Strongest:
     """As `strongest`, where the table `stays_sparse`."""
     [likelihood] = model.likelihoods
     assert isinstance(likelihood, LinearInCounts)
     counts, at_one, at_zero = likelihood.family.read(block)[0].summed(), likelihood.at_one, likelihood.at_zero
     assert isinstance(counts, SparseCounts)
-    ahead, behind = (np.repeat(classes, np.diff(counts.starts)) for classes in (own, rival))
-    stored = counts.values * (at_one[ahead, counts.columns] - at_one[behind, counts.columns])
-    if at_zero is not None:
-        stored += (1 - counts.values) * (at_zero[ahead, counts.columns] - at_zero[behind, counts.columns])
+    stored = np.empty(len(counts.values))
+    _subtract_stored(counts.starts, counts.columns, counts.values, *likelihood.lines(), own, rival, stored)
     places, found = _ranked(stored, n, counts.starts)
     terms = np.append(counts.columns, NONE)[np.where(places == NONE, NONE, places + counts.starts[:-1, None])]
     if at_zero is None:

@@ -1,22 +1,23 @@
 """Each row's strongest evidence, as columns of a table: which column, its value, and its weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from priorly.analysis.leads import NONE, Strongest, stays_sparse, strongest, strongest_of_sparse
+from priorly.analysis.leads import NONE, stays_sparse, strongest, strongest_of_sparse
 from priorly.engines.local import for_each_block
 from priorly.models.decisions import UNDECIDED, Rule
 from priorly.models.model import Model
 from priorly.models.priors import find_classes
 from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
+from priorly.runtime.threads import in_order
 from priorly.tables.block import Block
 from priorly.tables.columns import Column, Text, Words
-from priorly.tables.table import Matrix, Table
+from priorly.tables.table import ROWS_WORTH_THREADS, Matrix, Table
 from priorly.tables.values import written
 
 USUAL_COUNT, MOST_REASONS = 3, 1000
@@ -50,51 +51,58 @@ class Reasoning:
         self.against = None if against is None else find_classes([against], model.labels)[0]
         self.behind = columns_of_terms(model)
         self.names = pl.Series([*map(str, model.terms), None])
-        self.only_columns = np.fromiter(chain(*self.behind), int) if set(map(len, self.behind)) == {1} else None
-        self.is_numeric = not model.schema.kinds.any() and self.only_columns is not None
+        self.only_columns = np.fromiter(chain(*self.behind) if set(map(len, self.behind)) == {1} else (), int)
+        self.is_numeric = not model.schema.kinds.any() and len(self.only_columns) > 0
 
     def frame(self, X: Any, rule: Rule, priors: Any = None) -> pl.DataFrame:
         """The reasons for the rows of any source."""
-        parts = []
-        for table in self.model.tables_of(X):
-            logs = self.model.log_probabilities(table, priors, self.n_jobs)
-            parts.append(pl.DataFrame(self.columns(table, logs, rule.decide(logs))))
-        return pl.concat(parts, rechunk=False)
+        base = self.model.base(priors)
+
+        def judge(block: Block) -> tuple[Floats, Ints]:
+            logs = self.model.ranking(block, base, rule)
+            return logs, rule.decide(logs)
+
+        return pl.concat([pl.DataFrame(self._columns(own, judge)) for own in self.model.tables_of(X)], rechunk=False)
 
     def columns(self, table: Table, logs: Floats, decisions: Ints) -> dict[str, pl.Series]:
         """For a table that conforms to the schema and has been scored. An undecided row has no reasons of its own."""
-        terms, weights = self._strongest(table, logs, decisions)
-        columns = {}
-        for rank in range(self.n):
-            columns[f"reason_{rank + 1}"] = self.names.gather(terms[rank])
-            columns[f"value_{rank + 1}"] = self._values(table, terms[rank])
-            columns[f"weight_{rank + 1}"] = pl.Series(weights[rank], nan_to_null=True)
-        return columns
+        return self._columns(table, lambda block: (logs[block.rows], decisions[block.rows]))
 
-    def _strongest(self, table: Table, logs: Floats, decisions: Ints) -> Strongest:
-        """n x rows."""
-        model, is_sparse = self.model, stays_sparse(self.model, table)
-        named = decisions if self.against is None else np.full(table.n_rows, self.against)
-        found = Strongest(np.empty((self.n, table.n_rows), np.int32), np.empty((self.n, table.n_rows)))
+    def _columns(self, table: Table, judge: Callable[[Block], tuple[Floats, Ints]]) -> dict[str, pl.Series]:
+        model, is_sparse, shape = self.model, stays_sparse(self.model, table), (self.n, table.n_rows)
+        terms, weights = np.empty(shape, np.int32), np.empty(shape)
+        matrix = table if isinstance(table, Matrix) and len(self.only_columns) else None
+        cells = np.empty(shape if matrix else 0)
 
         def fill(block: Block) -> None:
-            one, other = named[block.rows], np.empty(block.size, np.int64)
-            _likeliest_other(logs[block.rows], one, other)
+            (logs, one), other = judge(block), np.empty(block.size, np.int64)
+            one = one if self.against is None else np.full(block.size, self.against)
+            _likeliest_other(logs, one, other)
             own, rival = (np.maximum(side, 0) for side in ((one, other) if self.against is None else (other, one)))
-            terms, weights = (strongest_of_sparse if is_sparse else strongest)(model, block, own, rival, self.n)
-            found.terms[:, block.rows], found.leads[:, block.rows] = terms.T, weights.T
+            found = (strongest_of_sparse if is_sparse else strongest)(model, block, own, rival, self.n)
+            terms[:, block.rows], weights[:, block.rows] = found.terms.T, found.leads.T
+            if matrix:  # while the rows are still in the cache
+                places = terms[:, block.rows]
+                picked = matrix.picked(block.rows, self.only_columns.take(places))
+                cells[:, block.rows] = np.where(places == NONE, np.nan, picked)
 
-        size = model.block_size(table, self.n + (0 if is_sparse else len(model.terms) * (1 + len(model.labels))))
+        def of_rank(rank: int) -> dict[str, pl.Series]:
+            if not matrix:
+                values = self._values(table, terms[rank])
+            else:
+                values = pl.Series(cells[rank], nan_to_null=True)
+                values = values if self.is_numeric else _as_text(values)
+            own = self.names.gather(terms[rank]), values, pl.Series(weights[rank], nan_to_null=True)
+            return dict(zip((f"{what}_{rank + 1}" for what in ("reason", "value", "weight")), own, strict=True))
+
+        size = model.block_size(table, self.n + (0 if is_sparse else len(model.terms) * (1 + len(model.labels)) // 2))
         for_each_block(table, model.schema, size, fill, self.n_jobs)
-        return found
+        ranks = range(self.n)
+        parts = in_order(of_rank, ranks, self.n_jobs) if table.n_rows >= ROWS_WORTH_THREADS else map(of_rank, ranks)
+        return {name: series for part in parts for name, series in part.items()}
 
     def _values(self, table: Table, terms: Ints) -> pl.Series:
         """Each row's cell in its term's column: numbers if the model has only those, or else text."""
-        if isinstance(table, Matrix) and self.only_columns is not None:
-            cells = table.one_from_each_row(self.only_columns[terms]).astype(np.float64, copy=False)
-            cells[terms == NONE] = np.nan
-            values = pl.Series(cells, nan_to_null=True)
-            return values if self.is_numeric else _as_text(values)
         kind = pl.Float64 if self.is_numeric else pl.String
         order = np.argsort(terms.astype(np.min_scalar_type(-len(self.behind))), kind="stable")
         groups = np.split(order, np.cumsum(np.bincount(terms + 1))[:-1])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from operator import iadd
+from operator import iadd, isub
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from priorly.tables.block import Block
 from priorly.tables.values import Name
 
 LARGEST_SAFE_SCORE = 1e3  # its rounding error is about 1e-13
-SPOT_CHECK = 16  # rows, which show at once a table that is full of gaps
+SPOT_CHECK = 128  # rows, which show at once a table that is full of gaps
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,12 @@ class SharedNormals(Normals):
             scores, intercepts = self._in_one_product(block), self._intercepts_from_zero
             if scores is None:
                 values, gaps = self.read(block)
-                deviations = values - self.centre
-                if gaps is not None:
-                    out += self.pooled.complete(deviations, gaps, self.slopes)[:, 1:]
+                each_row(isub, deviations := values.copy(), self.centre)
                 scores, intercepts = deviations @ self._slopes_by_column, self._intercepts
+                if gaps is not None:
+                    gappy = deviations.take(gaps.rows, axis=0)
+                    changes = self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:]
+                    scores[gaps.rows] = gappy @ self._slopes_by_column + changes
             out += scores
             each_row(iadd, out, intercepts)
 

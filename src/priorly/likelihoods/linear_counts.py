@@ -78,6 +78,10 @@ class LinearInCounts(Likelihood):
             terms += self._at_zero if gaps is None else (1 - gaps.dense())[:, :, None] * self._at_zero
         return self._resolved(terms)
 
+    def lines(self) -> tuple[Floats, Floats]:
+        """Slopes and heights, as columns x classes, where nothing is impossible. There may be no heights."""
+        return self._slopes, self._slopes[:0] if self._at_zero is None else self._at_zero
+
     def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
         counts, gaps = self.family.read(block)
         if gaps is not None or self._may_be_impossible:

@@ -13,7 +13,6 @@ TILE = 64
 ROUNDING = 1.5 * 2.0**52  # adding this and taking it away leaves a whole number
 LOG_2 = math.log(2)
 LOG_2_HEAD, LOG_2_TAIL = 0.6931471803691238, 1.9082149292705877e-10  # a whole multiple of the head is exact
-SERIES = tuple(1 / math.factorial(power) for power in range(14))
 
 
 @kernel()
@@ -35,14 +34,14 @@ def measure_from_best(scores: Floats, log_prior: Floats) -> None:
 
 @helper
 def _exp(x: Lanes) -> Lanes:
-    """For x <= 0, to within a unit or two in the last place: a power of two times a short series."""
+    """For x <= 0, to within a unit or two in the last place: a power of two times Padé's ratio of order 6."""
     x = 0.0 - lesser(0.0 - x, spread(1023 * LOG_2))  # where the power is 0; a NaN goes there too
     doublings = (x * (1 / LOG_2) + ROUNDING) - ROUNDING
     rest = (x - doublings * LOG_2_HEAD) - doublings * LOG_2_TAIL
-    even = odd = spread(0.0)
-    for power in range(len(SERIES) - 2, 0, -2):
-        even, odd = (even + SERIES[power]) * (rest * rest), (odd + SERIES[power + 1]) * (rest * rest)
-    return (1.0 + (rest + (even + odd * rest))) * power_of_two(doublings)
+    square = rest * rest
+    even = ((square + 840.0) * square + 75600.0) * square + 665280.0
+    odd = ((square * 42.0 + 10080.0) * square + 332640.0) * rest
+    return (1.0 + (odd + odd) / (even - odd)) * power_of_two(doublings)
 
 
 @kernel(lambda scores, *_: 20 * (scores.size + LANES * scores.shape[1]))
@@ -64,8 +63,9 @@ def _softmax(scores: Floats, out: Floats) -> bool:
                 weights = _exp(load(tile, (k, row)) + shortfall)
                 store(tile, (k, row), weights)
                 sums = sums + weights
+            scales = 1.0 / sums
             for k in range(n_classes):
-                store(tile, (k, row), load(tile, (k, row)) / sums)
+                store(tile, (k, row), load(tile, (k, row)) * scales)
         for row in range(0, size, LANES):
             for k in range(0, n_classes, LANES):
                 turn(tile, (k, row), n_classes - k, size - row, out, (start + row, k))

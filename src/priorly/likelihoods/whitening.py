@@ -25,8 +25,9 @@ class Gaps:
     @classmethod
     def of(cls, values: Floats) -> "Gaps":
         missing = np.isnan(values)
-        rows = np.flatnonzero(missing.any(axis=1))
-        patterns = factorize_rows(np.packbits(missing[rows], axis=1))[0]
+        rows = np.flatnonzero(missing) // max(values.shape[1], 1)
+        rows = rows[np.diff(rows, prepend=-1) > 0]
+        patterns = factorize_rows(np.packbits(missing.take(rows, axis=0), axis=1))[0]
         order = np.argsort(patterns)
         return cls(rows[order], patterns[order], missing)
 

@@ -23,6 +23,8 @@ from priorly.tables.source import as_files
 from priorly.tables.table import BLOCK_CELLS, Sparse, Table
 from priorly.tables.values import Name, Value
 
+FEW_CLASSES = 20
+
 Filler = Callable[[Block, Array], None]  # writes a block's rows of a result
 
 
@@ -60,6 +62,8 @@ class Model:
             notes.append(f"Left out {counted(self.tally.unlabelled, 'row')} with no label.")
         if len(self.labels) == 1:
             notes.append(f"There is only one class, {listed(self.labels)}, so every row will get it.")
+        if len(self.labels) > max(FEW_CLASSES, self.tally.sizes.effective.sum() / 2):
+            notes.append(f"Most of the {len(self.labels):,} classes have one row. Is the target an ID or an amount?")
         return notes + [note for likelihood in self.likelihoods for note in likelihood.notes]
 
     def base(self, priors: Any = None) -> Floats:
@@ -113,15 +117,16 @@ class Model:
         outcomes = np.array([*range(len(base)), UNDECIDED]) if labels is None else labels
 
         def fill(block: Block, out: Array) -> None:
-            scores = np.empty((block.size, len(base)))
-            self.score(block, base, scores)
-            if rule.is_likeliest:
-                measure_from_best(scores, base)
-            else:
-                to_log_probabilities(scores, base)
-            outcomes.take(rule.decide(scores), out=out, mode="wrap")
+            outcomes.take(rule.decide(self.ranking(block, base, rule)), out=out, mode="wrap")
 
         return self.by_rows(X, (), fill, n_jobs, outcomes.dtype)
+
+    def ranking(self, block: Block, base: Floats, rule: Rule) -> Floats:
+        """Log-posteriors, or only as much of them as the rule needs."""
+        scores = np.empty((block.size, len(base)))
+        self.score(block, base, scores)
+        (measure_from_best if rule.is_likeliest else to_log_probabilities)(scores, base)
+        return scores
 
     @cached_property
     def _terms_and_order(self) -> tuple[list[Name], Ints]:

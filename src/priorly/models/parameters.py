@@ -17,7 +17,7 @@ def as_plain(value: Any) -> Any:
         return value.tolist()
     is_labelled_series = hasattr(value, "items") and type(getattr(value, "index", None)).__name__ != "RangeIndex"
     if isinstance(value, Mapping) or is_labelled_series:
-        return {as_plain(key): as_plain(item) for key, item in value.items()}
+        return {key if isinstance(key, tuple) else as_plain(key): as_plain(item) for key, item in value.items()}
     if isinstance(value, Collection) and not isinstance(value, str):
         return [as_plain(item) for item in value]
     return value

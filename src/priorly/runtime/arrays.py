@@ -31,7 +31,7 @@ def log(values: ArrayLike) -> Floats:
 
 def each_row(operation: Callable[[Floats, Floats], object], matrix: Floats, row: Floats) -> None:
     """Such as `operator.iadd` or `np.copyto`, in place. NumPy is slow along short rows, so many are taken as one."""
-    if len(matrix) > JOINED_ROWS and len(row) < 32 and matrix.flags.c_contiguous:
+    if len(matrix) > JOINED_ROWS and 0 < len(row) < 32 and matrix.flags.c_contiguous:
         whole = len(matrix) // JOINED_ROWS * JOINED_ROWS
         operation(matrix[:whole].reshape(-1, JOINED_ROWS * len(row)), np.tile(row, JOINED_ROWS))
         matrix = matrix[whole:]

@@ -6,7 +6,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, pick, ratio
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, if_known, load, store
+from priorly.runtime.lanes import LANES, bits_at_most, if_known, load, store
 from priorly.runtime.memory import require_memory
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.moments import Moments
@@ -33,15 +33,25 @@ def with_indicators(block: Block, values: Floats, categories: Ints) -> tuple[Flo
 
 
 @kernel()
+def _count_rows(labels: Ints, weights: Floats, sizes: Ints, totals: Floats) -> None:
+    for row in range(len(labels)):
+        sizes[np.uint64(labels[row])] += 1
+        totals[np.uint64(labels[row])] += weights[row]
+
+
+@kernel()
 def _centre_by_class(
-    values: Floats, labels: Ints, roots: Floats, means: Floats, places: Ints, order: Ints, out: Floats
+    values: Floats, labels: Ints, roots: Floats, means: Floats, has_gaps: bool, ends: Ints, order: Ints, out: Floats
 ) -> None:
-    """Each class's rows go together, from its entry of `places` onwards."""
+    """Each class's rows go together, between its two `ends`. Those with gaps go last, and the ends meet at them."""
     width = values.shape[1]
     for row in range(len(labels)):
-        label = labels[row]
-        place = places[label]
-        places[label], order[place] = place + 1, row
+        label, known = labels[row], 2**LANES - 1
+        for at in range(0, width * has_gaps, LANES):
+            known &= bits_at_most(load(values, (row, at), width - at), np.inf)
+        is_last = int(known != 2**LANES - 1)
+        place = ends[is_last, label] - is_last
+        ends[is_last, label], order[place] = place + 1 - is_last, row
         for at in range(0, width, LANES):
             step = load(values, (row, at), width - at) - load(means, (label, at), width - at)
             store(out, (place, at), if_known(step, step * roots[row]), width - at)
@@ -76,20 +86,26 @@ class Scatter(Summary):
     def _around(cls, moments: Moments, values: Floats, labels: Ints, weights: Floats, pooled: bool) -> "Scatter":
         n_classes, width = moments.mean.shape
         order, roots, centred = np.empty(len(labels), np.int64), np.sqrt(weights), np.empty(values.shape)
-        cuts = np.bincount(labels, minlength=n_classes).cumsum()[:-1]
-        _centre_by_class(values, labels, roots, moments.mean, np.append(0, cuts), order, centred)
+        sizes, totals = np.zeros(n_classes, np.int64), np.zeros(n_classes)
+        _count_rows(labels, weights, sizes, totals)
+        has_gaps, stops = not (moments.count == totals[:, None]).all(), sizes.cumsum()
+        ends = np.array([stops - sizes, stops])
+        _centre_by_class(values, labels, roots, moments.mean, has_gaps, ends, order, centred)
+        classes = list(map(slice, (stops - sizes).tolist(), stops.tolist()))
         products = np.empty((1 if pooled else n_classes, width, width))
-        for own, rows in zip(products, [centred] if pooled else np.split(centred, cuts), strict=True):
-            np.matmul(rows.T, rows, out=own)
-        if (moments.count == np.bincount(labels, weights, n_classes)[:, None]).all():  # no gaps
+        for own, rows in zip(products, [slice(None)] if pooled else classes, strict=True):
+            np.matmul(centred[rows].T, centred[rows], out=own)
+        if not has_gaps:
             return cls(moments.count[:, :1, None], moments.mean[:, :, None], products, pooled)
 
         require_memory(64 * n_classes * width**2, f"Covariances over gaps in {width:,} columns", "Use naive Bayes.")
         count, mean = np.empty((2, n_classes, width, width))
-        known = (values == values)[order] * roots[order, None]
-        for k, (rows, present) in enumerate(zip(np.split(centred, cuts), np.split(known, cuts), strict=True)):
-            count[k] = present.T @ present
-            sums = rows.T @ present
+        roots = roots.take(order)
+        for k, (rows, middle) in enumerate(zip(classes, ends[0].tolist(), strict=True)):
+            whole, gappy = slice(rows.start, middle), slice(middle, rows.stop)
+            present = ~np.isnan(values.take(order[gappy], axis=0)) * roots[gappy, None]
+            count[k] = present.T @ present + roots[whole] @ roots[whole]
+            sums = centred[gappy].T @ present + (roots[whole] @ centred[whole])[:, None]
             shift = ratio(sums, count[k])
             np.fill_diagonal(shift, 0.0)
             mean[k] = moments.mean[k, :, None] + shift

@@ -7,6 +7,7 @@ import numpy as np
 from priorly.runtime.arrays import Floats, pick
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.moments import Moments
+from priorly.summaries.sizes import Sizes
 from priorly.tables.block import LabelledBlock
 from priorly.tables.counts import Counts
 
@@ -21,7 +22,7 @@ class Totals(Summary):
     @classmethod
     def of(cls, counts: Counts, gaps: Counts | None, block: LabelledBlock) -> "Totals":
         by_class = block.labels, block.weights, block.n_classes
-        rows = np.bincount(*by_class)[:, None].astype(np.float64)
+        rows = Sizes.of(block).weight[:, None]
         return cls(counts.by_class(*by_class), rows if gaps is None else np.maximum(rows - gaps.by_class(*by_class), 0))
 
     def merge(self, other: "Totals") -> "Totals":

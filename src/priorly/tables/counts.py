@@ -8,7 +8,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, load, prefetch, store
+from priorly.runtime.lanes import LANES, aligned, load, padded, prefetch, store
 
 ROWS_AHEAD, ENTRIES_AHEAD = 4, 64  # how early to ask memory for what will be needed
 
@@ -52,9 +52,9 @@ class Counts(ABC):
 @kernel()
 def _sum_dense(values: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
     for row in range(values.shape[0]):
-        label, weight = np.uint64(labels[row]), weights[row]
-        for column in range(values.shape[1]):
-            sums[label, column] += weight * values[row, column]
+        for at in range(0, values.shape[1], LANES):
+            added = load(values, (row, at), values.shape[1] - at) * weights[row]
+            store(sums, (labels[row], at), load(sums, (labels[row], at)) + added)
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ class DenseCounts(Counts):
             out += self.values @ table
 
     def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
-        sums = np.zeros((n_classes, self.width))
-        _sum_dense(self.values, labels, weights, sums)
-        return sums
+        sums = aligned(n_classes, padded(self.width))
+        _sum_dense(np.ascontiguousarray(self.values), labels, weights, sums)
+        return sums[:, : self.width].copy()
 
     def by_row(self) -> Floats:
         return self.values @ np.ones(self.width)

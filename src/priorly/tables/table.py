@@ -13,7 +13,7 @@ from priorly.runtime.kernels import kernel
 from priorly.runtime.lanes import LANES, turn
 from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words
-from priorly.tables.values import Name, Value
+from priorly.tables.values import Name, Value, iso_days
 
 BLOCK_CELLS = 1 << 19  # 4 MB of numbers: within the cache, yet long beside the Python around it
 ROWS_WORTH_THREADS = 20_000
@@ -120,8 +120,12 @@ class Matrix(Table):
     def shared_type(self) -> np.dtype[Any]:
         return self.cells.dtype
 
-    def one_from_each_row(self, columns: Ints) -> Array:
-        return np.ravel(np.asarray(self.cells[np.arange(self.n_rows), columns]))
+    def picked(self, rows: slice, columns: Ints) -> Array:
+        """The cells of these rows, given any number of runs of a column for each."""
+        cells, places = self.cells[rows], np.arange(columns.shape[1])
+        if isinstance(cells, np.ndarray) and cells.flags.c_contiguous:
+            return cells.ravel().take(columns + places * self.n_columns)
+        return np.asarray(cells[np.tile(places, len(columns)), columns.ravel()]).reshape(columns.shape)
 
 
 class Dense(Matrix):
@@ -240,6 +244,9 @@ class Frame(Table):
         if column.declared:
             return True
         words = [value for value in column.values if isinstance(value, str | bool)]
+        if words and all(iso_days(word) is not None for word in words):
+            self.habits |= Habits(dates=frozenset([self.name(position)]))
+            return False
         numbers = {value for value in column.values if type(value) in (int, float)}
         if words and len(numbers) > MOST_NUMBERS_AMONG_WORDS:
             raise ValueError(
@@ -258,6 +265,8 @@ class Frame(Table):
         try:
             return np.nan if value is None else float(value)
         except ValueError:
+            if (days := iso_days(value)) is not None:
+                return days
             raise WordAmongNumbers(f"Column {self.name(position)!r} must hold numbers, but has {value!r}.") from None
 
 

@@ -1,15 +1,18 @@
 """Single values: how they are ordered, and when two spellings mean the same."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
 
 Name = str | int
 Value = str | int | float | bool
+
+ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:$|[T ])")
 
 
 def plain(value: object) -> Value | None:
@@ -43,6 +46,16 @@ def _days(moment: date | np.datetime64 | timedelta | np.timedelta64) -> float:
     if getattr(moment, "tzinfo", None):
         return moment.timestamp() / 86400  # type: ignore[union-attr]
     return _days(np.asarray(moment, "datetime64[us]")[()] - np.datetime64(0, "D"))
+
+
+def iso_days(text: object) -> float | None:
+    """A date written year first, the one way that needs no guessing, as days since 1970."""
+    if not isinstance(text, str) or not ISO_DATE.match(text):
+        return None
+    try:
+        return _days(datetime.fromisoformat(text))
+    except ValueError:
+        return None
 
 
 def sorted_values(values: Iterable[Value]) -> list[Value]:

@@ -93,8 +93,9 @@ class Numbers(Field):
         if error_of_infinity := self.infinity(cells, block):
             raise error_of_infinity
         if self._wants_dates and not self.has_dates and not (gaps := np.isnan(self.column(None))).all():
+            cell = block.cell(cells, int(gaps.argmin()))
             raise ValueError(
-                f"Column {self.name!r} held dates when the model was fitted, but {block.cell(cells, int(gaps.argmin()))}. "
+                f"Column {self.name!r} held dates when the model was fitted, but {cell}. "
                 "Programs count days from different years, so export dates as dates, such as 2024-12-31."
             )
 
