@@ -13,6 +13,7 @@ from priorly.tables.counts import SparseCounts
 from priorly.tables.table import Sparse, Table
 
 NONE = -1
+TILE = 32
 SLIGHTEST = 1e-9  # a lead below this is a rounding error
 
 
@@ -23,39 +24,51 @@ class Strongest(NamedTuple):
     leads: Floats
 
 
-@kernel()
+@kernel(lambda leads, *_: 8 * (leads.size + TILE**2))
 def _rank(leads: Floats, bits: Ints, starts: Ints, places: Ints, found: Floats) -> None:
     """Positive floats order as their bits do. The lowest bits make way for the entry's place, so that `max` and `min`
-    can keep a row's best three with no branch. Further passes take the next three."""
-    n = places.shape[1]
-    for row in range(len(places)):
-        start, size, mask = starts[row], starts[row + 1] - starts[row], 1023
-        while mask < size:
+    can keep a row's best three with no branch, for a tile of rows at once. Further passes take the next three."""
+    n, keys, best = len(places), np.empty((TILE, TILE), np.int64), np.empty((4, TILE), np.int64)
+    for first_row in range(0, len(starts) - 1, TILE):
+        own, longest, mask = starts[first_row : first_row + TILE + 1], 0, 1023
+        for row in range(len(own) - 1):
+            longest = max(longest, own[row + 1] - own[row])
+        while mask < longest:
             mask += mask + 1
-        ceiling = 0x7FF8 << 48  # above infinity, and below NaN
+        best[2] = 0x7FF8 << 48  # above infinity, and below NaN
         for slot in range(0, n, 3):
-            first = second = third = 0
-            for place in range(size):
-                key = (bits[np.uint64(start + place)] | mask) ^ place
-                key = key if key < ceiling else 0
-                third = max(third, min(second, key))
-                second = max(second, min(first, key))
-                first = max(first, key)
-            keys, ceiling = (first, second, third), third
+            for row in range(TILE):
+                best[0, row], best[1, row], best[2, row], best[3, row] = 0, 0, 0, best[2, row]
+            for skipped in range(0, longest, TILE):
+                for row in range(len(own) - 1):
+                    start = own[row] + skipped
+                    size = max(min(TILE, own[row + 1] - start), 0)
+                    for place in range(size):
+                        keys[place, row] = bits[np.uint64(start + place)]
+                    for place in range(np.uint64(size), np.uint64(min(TILE, longest - skipped))):
+                        keys[place, row] = -1
+                for place in range(min(TILE, longest - skipped)):
+                    for row in range(TILE):
+                        key = (keys[place, row] | mask) ^ (skipped + place)
+                        key = key if key < best[3, row] else 0
+                        best[2, row] = max(best[2, row], min(best[1, row], key))
+                        best[1, row] = max(best[1, row], min(best[0, row], key))
+                        best[0, row] = max(best[0, row], key)
             for rank in range(min(3, n - slot)):
-                place = mask - (keys[rank] & mask)
-                lead = leads[start + place] if keys[rank] else 0.0
-                places[row, slot + rank] = place if lead > SLIGHTEST else NONE
-                found[row, slot + rank] = lead if lead > SLIGHTEST else np.nan
+                for row in range(len(own) - 1):
+                    place, at = mask - (best[rank, row] & mask), np.uint64(first_row + row)
+                    lead = leads[np.uint64(own[row] + place)] if best[rank, row] else 0.0
+                    places[slot + rank, at] = place if lead > SLIGHTEST else NONE
+                    found[slot + rank, at] = lead if lead > SLIGHTEST else np.nan
 
 
 def _ranked(leads: Floats, n: int, starts: Ints | None = None) -> Strongest:
     """Of a matrix's rows, or of the runs of a flat array."""
     starts = np.arange(len(leads) + 1) * leads.shape[1] if starts is None else starts.astype(np.int64)
-    found = Strongest(np.empty((len(starts) - 1, n), np.int32), np.empty((len(starts) - 1, n)))
+    places, found = np.empty((n, len(starts) - 1), np.int32), np.empty((n, len(starts) - 1))
     flat = leads.ravel()
-    _rank(flat, flat.view(np.int64), starts, *found)
-    return found
+    _rank(flat, flat.view(np.int64), starts, places, found)
+    return Strongest(places.T, found.T)
 
 
 def leads(model: Model, block: Block, own: Ints, rival: Ints) -> Floats:

@@ -10,10 +10,22 @@ import numpy as np
 from priorly.models.parameters import as_plain
 from priorly.models.priors import find_classes
 from priorly.runtime.arrays import Floats, Ints
+from priorly.runtime.kernels import kernel
 from priorly.tables.values import Value
 
 UNDECIDED = -1
 ROUNDING = 1e-12  # a posterior of exactly 3/5 reaches a threshold of 0.6, however its last bit fell
+
+
+@kernel()
+def _first_best(scores: Floats, out: Ints) -> None:
+    """NumPy's argmax is slow along short rows."""
+    for row in range(len(scores)):
+        best, place = scores[row, 0], 0
+        for k in range(1, scores.shape[1]):
+            is_better = scores[row, k] > best
+            best, place = scores[row, k] if is_better else best, k if is_better else place
+        out[row] = place
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,8 @@ class Rule:
     def decide(self, log_posteriors: Floats) -> Ints:
         """Each row's class position, or UNDECIDED. Logarithms still rank classes whose posteriors underflow."""
         if self.is_likeliest:
-            return log_posteriors.argmax(axis=1)
+            _first_best(log_posteriors, likeliest := np.empty(len(log_posteriors), np.int64))
+            return likeliest
         with np.errstate(under="ignore"):
             posteriors = np.exp(log_posteriors)
         if self.costs is not None:

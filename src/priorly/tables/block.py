@@ -31,6 +31,7 @@ class Block:
     """Consecutive rows of a table that conforms to the schema."""
 
     largest = sys.float_info.max
+    _numbers_of: Ints | None = None  # the columns last asked for, which are often asked for again
 
     def __init__(self, table: Table, schema: Schema, index: KeyIndex | None, rows: slice) -> None:
         self.table, self.schema, self.index, self.rows = table, schema, index, rows
@@ -38,11 +39,13 @@ class Block:
 
     def numbers(self, columns: Ints) -> tuple[Floats, bool]:
         """rows x columns with NaN for a gap, and whether there is one. The cells may be the user's own: never write."""
-        values = self.table.numbers(columns, self.rows)
-        found = _inspect(values, self.largest)
-        if found & TOO_LARGE:
-            raise self._too_large(DenseCounts(values, len(columns)), columns)
-        return values, bool(found & GAP)
+        if columns is not self._numbers_of:
+            values = self.table.numbers(columns, self.rows)
+            found = _inspect(values, self.largest)
+            if found & TOO_LARGE:
+                raise self._too_large(DenseCounts(values, len(columns)), columns)
+            self._numbers, self._numbers_of = (values, bool(found & GAP)), columns
+        return self._numbers
 
     def codes(self, columns: Ints) -> Ints:
         """rows x columns of level codes."""
