@@ -76,6 +76,13 @@ def test_the_automatic_nomogram_marks_the_values_that_a_column_has(values):
     assert nomogram(model._model).scales[0].values == pytest.approx(values)
 
 
+def test_sampled_rows_have_dates_that_can_be_scored(heart):
+    model = pr.NaiveBayes().fit(heart, "fustat")
+    rows, _ = model.sample(500, 0)
+    assert abs(rows["fu.date"].mean() - heart["fu.date"].mean()) < pd.Timedelta(days=120)
+    assert len(model.predict(rows)) == 500
+
+
 def test_a_gap_that_is_evidence_is_called_a_gap(heart):
     text = str(pr.AutoBayes().fit(heart, "fustat").explain(heart[:1]))
     assert "× reject is missing" in text

@@ -117,6 +117,13 @@ def test_dates_and_times(database, make):
     database.check(make().fit(X, y), X)
 
 
+def test_a_dialect_that_cannot_count_seconds_asks_for_day_numbers():
+    model = pr.NaiveBayes().fit(pd.DataFrame({"day": pd.date_range("2024-01-01", periods=4)}), [0, 1, 0, 1])
+    with pytest.warns(pr.Note, match="give 'day' as days since 1970"):
+        assert "TIME_TO_UNIX" not in model.to_sql("rows", "mysql")
+    assert "UNIX_TIMESTAMP" in model.to_sql("rows", "spark")
+
+
 def test_sqlite_has_no_answer_for_a_date_that_is_not_iso():
     X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=8)})
     model, database = pr.NaiveBayes().fit(X, [0, 0, 1, 0, 1, 0, 1, 1]), Database("sqlite", sqlite3.connect(":memory:"))

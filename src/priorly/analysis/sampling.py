@@ -29,6 +29,8 @@ def sample(model: Model, n: int, random_state: Any = None) -> tuple[dict[Name, A
             columns[name] = np.full(n, np.nan)
         else:
             columns[name] = _levels(model.schema.levels[at], drawn[at]) if at in model.schema.levels else drawn[at]
+    for name in columns.keys() & model.schema.habits.dates:
+        columns[name] = np.datetime64(0, "ms") + np.timedelta64(1000, "ms") * np.round(columns[name] * 86400)
     return columns, model.classes[labels]
 
 
@@ -53,8 +55,6 @@ def sampled_frames(model: Model, n: int, seed: int | None) -> Iterator[Any]:
         target += "_"
     for rows in spans(n, 8 * BLOCK_CELLS // len(model.schema.names)):
         columns, labels = sample(model, rows.stop - rows.start, random)
-        for name in columns.keys() & model.schema.habits.dates:
-            columns[name] = np.datetime64(0, "ms") + np.timedelta64(1000, "ms") * np.round(columns[name] * 86400)
         yield as_polars({**columns, target: labels})
 
 

@@ -20,11 +20,13 @@ from priorly.render.sql.expressions import (
     equal,
     is_null,
     minus,
+    number,
     over,
     piecewise,
     times,
 )
 from priorly.render.sql.query import Query
+from priorly.runtime.notes import note
 from priorly.tables.columns import EXACT_INTEGERS
 from priorly.tables.schema import Schema
 from priorly.tables.values import Name, Value, spelling, written
@@ -50,8 +52,12 @@ class Rows:
 
     def _raw(self, column: int) -> Sql:
         source = self._source(column)
-        if self.schema.names[column] in self.schema.habits.dates:
-            return self.query.name("raw", self._days(source))
+        if (name := self.schema.names[column]) in self.schema.habits.dates:
+            if self.query.dialect == "sqlite" or "TIME_TO_UNIX" not in exp.TimeToUnix(this=number(0)).sql(
+                self.query.dialect
+            ):
+                return self.query.name("raw", self._days(source))
+            note(f"SQLGlot cannot count seconds in {self.query.dialect}, so give {name!r} as days since 1970.")
         value = double(source)
         if self.query.dialect == "sqlite":  # which keeps a blank as text, and would cast it to 0
             is_text = equal(exp.Anonymous(this="TYPEOF", expressions=[source]), constant("text"))
