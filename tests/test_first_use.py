@@ -83,6 +83,19 @@ def test_sampled_rows_have_dates_that_can_be_scored(heart):
     assert len(model.predict(rows)) == 500
 
 
+def test_a_stand_in_date_at_the_end_of_the_calendar(heart):
+    frame = pd.read_csv("heart.csv")
+    frame.loc[:9, "fu.date"] = "9999-12-31"
+    frame.to_csv("far.csv", index=False)
+    model = pr.NaiveBayes().fit("far.csv", "fustat")
+    for ax in (
+        pr.plot.likelihoods(model, "far.csv", "fustat", "fu.date", Figure().subplots()),
+        pr.plot.regions(model, "far.csv", "fustat", ["age", "fu.date"], ax=Figure().subplots()),
+    ):
+        ax.figure.savefig("far.svg")
+    assert model.sample(300, 0)[0]["fu.date"].min().year == 1
+
+
 def test_a_gap_that_is_evidence_is_called_a_gap(heart):
     text = str(pr.AutoBayes().fit(heart, "fustat").explain(heart[:1]))
     assert "× reject is missing" in text
@@ -141,6 +154,7 @@ def test_a_model_by_its_name(heart):
         ("merge heart.priorly -o other.csv", "End it in .priorly"),
         ("sql heart.priorly --table t -o other.csv", "End it in .sql"),
         ("report heart.csv --target fustat -o other.pdf", "End it in .html"),
+        ("explain heart.priorly age=50 fustat=1", "is what the model predicts"),
         ("diagnose heart.priorly --target fustat", "is a model, and a table is needed"),
         ("fit heart.csv --target fustat --drop age,reject", "repeat the option"),
         ("predict heart.priorly heart.csv --keep age,reject", "repeat the option"),

@@ -13,6 +13,8 @@ from priorly.runtime.threads import spans
 from priorly.tables.table import BLOCK_CELLS
 from priorly.tables.values import Name, Value, written
 
+CALENDAR = -719_162, 2_932_896  # the days of 0001-01-01 and 9999-12-31
+
 
 def sample(model: Model, n: int, random_state: Any = None) -> tuple[dict[Name, Array], Array]:
     """Columns by name, and each row's class. A class is drawn by the prior, and then a row of that class."""
@@ -30,7 +32,8 @@ def sample(model: Model, n: int, random_state: Any = None) -> tuple[dict[Name, A
         else:
             columns[name] = _levels(model.schema.levels[at], drawn[at]) if at in model.schema.levels else drawn[at]
     for name in columns.keys() & model.schema.habits.dates:
-        columns[name] = np.datetime64(0, "ms") + np.timedelta64(1000, "ms") * np.round(columns[name] * 86400)
+        seconds = np.round(np.clip(columns[name], *CALENDAR) * 86400)
+        columns[name] = np.datetime64(0, "ms") + np.timedelta64(1000, "ms") * seconds
     return columns, model.classes[labels]
 
 

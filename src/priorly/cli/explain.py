@@ -42,7 +42,10 @@ def explain(
     if data is not None and row is not None:
         with reading.files([data]) as files:
             cells = row_of_files(files, model.schema, row)
-    cells |= typed_row(_assignments(values or [], model.schema), model.schema, reading.decimal, reading.dates)
+    typed = _assignments(values or [], model.schema)
+    if model.target in typed and model.target not in model.schema.names:
+        raise ValueError(f"{model.target!r} is what the model predicts. Give only the other columns.")
+    cells |= typed_row(typed, model.schema, reading.decimal, reading.dates)
     explained = explanation.explain(model, cells, priors(prior))
     if plot:
         from priorly.analysis.pictures.waterfall import waterfall

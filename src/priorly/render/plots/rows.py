@@ -45,9 +45,9 @@ def _histograms(ax: Axes, edges: Floats, densities: Floats) -> None:
 
 def _draw_numbers(ax: Axes, fit: NumberFit) -> Axes:
     _histograms(ax, fit.edges, fit.observed)
+    lines = [ax.plot(fit.points, own, color=colour(k), linestyle=dashes(k))[0] for k, own in enumerate(fit.fitted.T)]
     if fit.is_date:
         as_dates(ax.xaxis)
-    lines = [ax.plot(fit.points, own, color=colour(k), linestyle=dashes(k))[0] for k, own in enumerate(fit.fitted.T)]
     ax.set_ylim(0, min(ax.get_ylim()[1], 3 * fit.observed.max()) or None)
     legend(ax, lines, fit.classes, loc="best")
     up = f"density (bars: rows; lines: {'implied by ' * fit.is_implied}model)"

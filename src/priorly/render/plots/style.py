@@ -21,6 +21,7 @@ FOR, AGAINST, GREY, FAINT = COLOURS[0], COLOURS[1], "#666666", "#DDDDDD"
 MOST_CLASSES = 20  # that a legend names
 MOST_KEYS_INSIDE = 4
 LONGEST_LABEL = 50  # letters on a line
+YEAR_1000, YEAR_9000 = -354_285, 2_567_655
 SIZE = 6.4, 4.2
 SIZED_TO_FIT = "priorly"  # the id of a figure that holds one picture, and may grow to suit it
 
@@ -83,7 +84,9 @@ def as_percents(*axes: Any) -> None:
 
 
 def as_dates(axis: Any) -> None:
-    """Matplotlib also counts days from 1970."""
+    """Matplotlib also counts days from 1970. It fails near the calendar's ends, as after a stand-in like 9999-12-31."""
+    if not all(YEAR_1000 < end < YEAR_9000 for end in axis.get_view_interval()):
+        return
     axis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=7))  # type: ignore[no-untyped-call]
     axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
