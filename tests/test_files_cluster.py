@@ -57,6 +57,6 @@ def test_files_give_the_model_of_one_machine(cluster, frame, tmp_path, change, m
     fit = "fit", tmp_path / "*.csv", "--target", "y", "--model", model
     there = run(*fit, "--scheduler", cluster.scheduler_address, "-o", tmp_path / "there")
     assert (there.code, there.out) == run(*fit, "-o", tmp_path / "here")[:2]
-    assert ("one worker reads them all" in there.err) == ((change, model) == (numbered, "naive"))
+    assert ("one worker reads them all" in there.err) == (change is numbered)
     found, expected = (pr.load(tmp_path / name).predict_proba(frame) for name in ("there", "here"))
     assert_allclose(found, expected, atol=1e-10)

@@ -11,8 +11,8 @@ from commands import run
 from matplotlib.figure import Figure
 
 import priorly as pr
-from priorly.analysis.dates import date_text
 from priorly.analysis.pictures.nomogram import nomogram
+from priorly.tables.dates import date_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::priorly.Note")
 
@@ -174,3 +174,14 @@ def test_a_report_is_about_the_class_asked_for_and_tells_each_note_once(heart):
     done = run("report", "heart.csv", "--target", "fustat", "--cv", 2, "--model", "naive", "--positive", 1)
     assert done.err.count("Left out column 'rownames'") == 1
     assert "of the rows of class 1," in " ".join(done.out.split())
+
+
+@pytest.mark.parametrize("model", [["auto"], ["naive"], ["naive", "--family", "binned"], ["joint"]], ids=" ".join)
+def test_dates_stay_dates_in_show_reasons_and_typed_rows(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    days = pd.DataFrame({"opened": pd.date_range("2024-01-01", periods=200), "y": ["old"] * 100 + ["new"] * 100})
+    days.to_csv("days.csv", index=False)
+    run("fit", "days.csv", "--target", "y", "--model", *model)
+    assert "2024-0" in run("show", "days.priorly").out
+    assert ",2024-01-01," in run("predict", "days.priorly", "days.csv", "--reasons", 1).out
+    assert "takes a date" in run("explain", "days.priorly", "opened=2024").err

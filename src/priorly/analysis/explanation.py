@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from priorly.analysis.dates import date_text
 from priorly.models.model import Model
 from priorly.results import Grid, Result, Shown, figure, fraction, odds, worked
 from priorly.runtime.arrays import Floats
 from priorly.runtime.notes import counted, listed
 from priorly.tables.block import Block
+from priorly.tables.dates import date_text
 from priorly.tables.levels import level_index
 from priorly.tables.row import as_row, cell
 from priorly.tables.values import Name, Value, written

@@ -11,7 +11,8 @@ from priorly.models.model import Model
 from priorly.results import Grid, Result, Shown, percent
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import counted
-from priorly.tables.table import Frame, Table
+from priorly.tables.frame import Frame
+from priorly.tables.table import Table
 from priorly.tables.values import Name
 
 DECISIVE = 1e6  # evidence is cut off here, so that it can be taken out of a sum again

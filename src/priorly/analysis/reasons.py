@@ -16,7 +16,8 @@ from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import in_order
 from priorly.tables.block import Block
-from priorly.tables.columns import Column, Text, Words
+from priorly.tables.columns import Column, Text, Words, as_words
+from priorly.tables.dates import date_text
 from priorly.tables.table import ROWS_WORTH_THREADS, Matrix, Table
 from priorly.tables.values import written
 
@@ -52,7 +53,7 @@ class Reasoning:
         self.behind = columns_of_terms(model)
         self.names = pl.Series([*map(str, model.terms), None])
         self.only_columns = np.fromiter(chain(*self.behind) if set(map(len, self.behind)) == {1} else (), int)
-        self.is_numeric = not model.schema.kinds.any() and len(self.only_columns) > 0
+        self.is_numeric = not (model.schema.kinds.any() or model.schema.habits.dates) and len(self.only_columns) > 0
 
     def frame(self, X: Any, rule: Rule, priors: Any = None) -> pl.DataFrame:
         """The reasons for the rows of any source."""
@@ -121,13 +122,16 @@ class Reasoning:
             return pl.Series(np.asarray(numbers, float), nan_to_null=True)
         if not 0 < len(columns) <= MOST_VALUES:
             return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-        texts = [_written(table.column(column)[rows]) for column in columns]
+        texts = [_written(table.column(at)[rows], self.model.schema.holds_dates(at)) for at in columns]
         if len(texts) == 1:
             return texts[0]
         return pl.select(pl.concat_str([text.fill_null("unknown") for text in texts], separator=", ")).to_series()
 
 
-def _written(cells: Column) -> pl.Series:
+def _written(cells: Column, are_dates: bool) -> pl.Series:
+    if are_dates and isinstance(cells, np.ndarray):
+        days = as_words(cells)
+        cells = Words(days.codes, [None if own is None else date_text(float(own)) for own in days.values])
     if isinstance(cells, Text):
         return cells.strings
     if isinstance(cells, Words):

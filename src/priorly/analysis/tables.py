@@ -68,7 +68,7 @@ def overview(model: Model) -> Overview:
 
 def _kind(model: Model, column: int) -> str:
     if column not in model.schema.levels:
-        is_date = model.schema.names[column] in model.schema.habits.dates
+        is_date = model.schema.holds_dates(column)
         return "text" if column in model.schema.texts else "date, as days since 1970" if is_date else "number"
     levels = model.schema.levels[column]
     first = ", ".join(written(level)[:20] for level in levels[:3])

@@ -15,10 +15,11 @@ from priorly.summaries.base import Layout, merge_all
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
+from priorly.tables.frame import Frame
 from priorly.tables.levels import find_levels, level_index
 from priorly.tables.schema import Schema
 from priorly.tables.source import Examples, Kinds, Labelled, as_files, is_prose
-from priorly.tables.table import BLOCK_CELLS, Dense, Frame, Sparse, Table
+from priorly.tables.table import BLOCK_CELLS, Dense, Sparse, Table
 
 CELLS_PER_SUMMARY_CELL = 4  # blocks are at least this much larger than their summaries, so merging costs little
 WORKING_COPIES = 4  # of a summary: one being made, one being merged, and what is estimated from it

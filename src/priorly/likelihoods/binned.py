@@ -1,8 +1,8 @@
 """Numbers cut into bins of about equal weight, then treated as categories."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from priorly.summaries.levels import LevelCounts
 from priorly.summaries.tally import Tally
 from priorly.summaries.values import MOST_VALUES, ValueCounts
 from priorly.tables.block import Block, LabelledBlock
+from priorly.tables.dates import date_text
 
 
 @kernel(lambda values, edges, _: len(values) * (1 + len(edges)))
@@ -57,9 +58,10 @@ class Bins:
             _find_bins(np.ascontiguousarray(values), self.edges, codes)
         return codes
 
-    def labels(self) -> list[str]:
+    def labels(self, are_dates: bool = False) -> list[str]:
+        text: Callable[[float], str] = date_text if are_dates else partial(figure, digits=6)
         ends = zip(self.lows.tolist(), self.highs.tolist(), strict=True)
-        return [figure(low, 6) if low == high else f"{figure(low, 6)} to {figure(high, 6)}" for low, high in ends]
+        return [text(low) if low == high else f"{text(low)} to {text(high)}" for low, high in ends]
 
     def sample(self, codes: Ints, random: np.random.Generator) -> Floats:
         lows, highs = np.r_[np.nan, self.lows][codes], np.r_[np.nan, self.highs][codes]
@@ -106,7 +108,7 @@ class BinFrequencies(Frequencies):
         return np.column_stack([bins.codes(values) for bins, values in zip(self.bins, columns, strict=True)])
 
     def levels(self, term: int) -> Sequence[object]:
-        return self.bins[term].labels()
+        return self.bins[term].labels(self.schema.holds_dates(self.columns[term]))
 
     def remark(self, row: Block, term: int) -> str:
         code = self.codes(row)[0, term]

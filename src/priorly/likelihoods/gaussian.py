@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorly.likelihoods.base import Family, Likelihood
-from priorly.results import Grid, figure
+from priorly.results import Grid, Shown, figure
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.kernels import helper, kernel
 from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store, turn
@@ -16,6 +16,7 @@ from priorly.summaries.moments import Moments
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
+from priorly.tables.dates import date_text
 from priorly.tables.values import Name
 
 TILE = 2 * LANES
@@ -148,6 +149,8 @@ class Bells(Likelihood):
     def grids(self) -> Iterator[tuple[Name, Grid]]:
         columns = zip(self.names(), self.count.T, self.mean.T, np.sqrt(self.variance).T, strict=True)
         for name, rows, mean, deviation in columns:
+            if name in self.schema.habits.dates:
+                mean = np.array([Shown(days, date_text(days, with_time=False)) for days in mean.tolist()], object)
             yield name, self.by_class(name, {"rows": rows, "mean": mean, "deviation": deviation})
 
     def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:

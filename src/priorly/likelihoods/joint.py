@@ -142,7 +142,8 @@ class Matches(CountedRows):
 
     def levels(self) -> list[Sequence[object]]:
         bins = iter(self.bins)
-        return [self.schema.levels[at] if at in self.schema.levels else next(bins).labels() for at in self.columns]
+        levels, holds_dates = self.schema.levels, self.schema.holds_dates
+        return [levels[at] if at in levels else next(bins).labels(holds_dates(at)) for at in self.columns]
 
     def score(self, block: Block, out: Floats) -> None:
         cell, first = factorize_rows(codes := self.codes(block))

@@ -9,9 +9,9 @@ from priorly.runtime.arrays import Array
 from priorly.runtime.notes import listed
 from priorly.runtime.threads import thread_count
 from priorly.summaries.tally import Tally
+from priorly.tables.frame import WordAmongNumbers
 from priorly.tables.labels import Labels, class_positions
 from priorly.tables.source import Labelled
-from priorly.tables.table import WordAmongNumbers
 
 
 def fit(recipe: Recipe, data: Labelled, n_jobs: int | None = None) -> Model:

@@ -9,7 +9,8 @@ import numpy as np
 
 from priorly.runtime.notes import listed
 from priorly.tables.columns import is_date, library_of
-from priorly.tables.table import WIDE, Dense, Frame, Habits, Sparse, Table
+from priorly.tables.frame import WIDE, Frame
+from priorly.tables.table import Dense, Habits, Sparse, Table
 from priorly.tables.values import Name
 
 SHORT_FRAME = 4096

@@ -11,9 +11,10 @@ import numpy as np
 from priorly.runtime.notes import counted
 from priorly.tables.columns import Text, Words, library_of
 from priorly.tables.files import Files, Request
+from priorly.tables.frame import Frame
 from priorly.tables.memory import as_table
 from priorly.tables.schema import Schema, find_columns
-from priorly.tables.table import Dense, Frame, Table
+from priorly.tables.table import Dense, Habits, Table
 from priorly.tables.values import Name, Value, plain
 
 GAP = np.array([np.nan])
@@ -75,19 +76,21 @@ def typed_row(typed: Mapping[Name, str], schema: Schema, decimal: str | None, da
         if at in schema.levels or at in schema.texts or not text.strip():
             cells[name] = text.strip() or None
         else:
-            cells[name] = _typed_number(str(name), text, decimal, dates)
+            cells[name] = _typed_number(str(name), text, schema.holds_dates(at), decimal, dates)
     return cells
 
 
-def _typed_number(name: str, text: str, decimal: str | None, dates: str | None) -> Value | None:
+def _typed_number(name: str, text: str, is_date: bool, decimal: str | None, dates: str | None) -> Value | None:
     with TemporaryDirectory(prefix="priorly-") as folder:
         path = Path(folder, "row.tsv")
         with path.open("w", encoding="utf-8", errors="replace", newline="") as stream:
             csv.writer(stream, delimiter="\t").writerows([[name, f"beside {name}"], [text, "-"]])
+        schema = Schema([name], {}, habits=Habits(frozenset([name] * is_date)))
         try:
-            return row_of_files(Files([path], decimal=decimal, dates=dates), Schema([name], {}), 1)[name]
+            return row_of_files(Files([path], decimal=decimal, dates=dates), schema, 1)[name]
         except ValueError:
+            kind, example = ("date", "2024-12-31") if is_date else ("number", "1234.5")
             raise ValueError(
-                f"Column {name!r} takes a number or a date, and {text!r} is neither, or can be read in two ways. "
-                "Write it as 1234.5 or as 2024-12-31."
+                f"Column {name!r} takes a {kind}, and {text!r} is not one, or can be read in two ways. "
+                f"Write it as {example}."
             ) from None

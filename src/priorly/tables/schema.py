@@ -56,6 +56,9 @@ class Schema:
         slots[self.categories] = [len(self.levels[column]) + 1 for column in self.categories.tolist()]
         return slots
 
+    def holds_dates(self, column: int) -> bool:
+        return self.names[column] in self.habits.dates
+
     def split(self, columns: Ints) -> tuple[Ints, Ints]:
         """The numbers and the categories among these columns."""
         flags = self.is_category[columns]
@@ -79,6 +82,7 @@ class Schema:
             if table.n_columns != len(self.names):
                 raise ValueError(
                     f"X has {table.n_columns} features, but {model} is expecting {len(self.names)} features as input."
+                    + " For one row of a frame, pass frame.iloc[[row]]." * (table.n_columns == 1 < table.n_rows)
                 )
             return table
         if table.names == self.names:

@@ -13,13 +13,14 @@ from priorly.runtime.arrays import Flags, Floats, Rows
 from priorly.tables.block import LabelledBlock
 from priorly.tables.columns import Column, Text, Words, as_text
 from priorly.tables.files import Batch, Files, Request
+from priorly.tables.frame import Frame
 from priorly.tables.hashing import KeyIndex
 from priorly.tables.labels import UNLABELLED, Labels, read_weights
 from priorly.tables.memory import as_table
 from priorly.tables.partitions import computed, is_partitioned, side_by_side
 from priorly.tables.prose import is_free_text
 from priorly.tables.schema import Schema, find_columns
-from priorly.tables.table import Frame, Table
+from priorly.tables.table import Table
 from priorly.tables.values import Name
 
 T = TypeVar("T")

@@ -17,9 +17,9 @@ from priorly.runtime.notes import counted, listed
 from priorly.summaries.levels import LevelCounts
 from priorly.summaries.tally import Tally
 from priorly.summaries.values import ValueCounts
+from priorly.tables.frame import WordAmongNumbers
 from priorly.tables.schema import CATEGORY, NUMBER, Schema
 from priorly.tables.source import Kinds, Labelled
-from priorly.tables.table import WordAmongNumbers
 from priorly.tables.values import Name, Value
 
 

@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 from scipy.special import chdtrc
 
-from priorly.analysis.dates import date_text
 from priorly.analysis.diagnosis.census import Census, ColumnCounts
 from priorly.analysis.diagnosis.findings import SIGNIFICANT, Undefined, p_value
 from priorly.likelihoods.binned import Bins
@@ -35,10 +34,6 @@ def association(counts: Floats) -> tuple[float, float]:
     )
 
 
-def _period(first: float, last: float) -> str:
-    return date_text(first) if first == last else f"{date_text(first)} to {date_text(last)}"
-
-
 @dataclass(frozen=True)
 class BinnedColumn:
     column: ColumnCounts
@@ -57,7 +52,7 @@ class BinnedColumn:
             counts = np.vstack([counts[~is_rare], counts[is_rare].sum(axis=0)])
         else:
             bins = Bins.of(column.values, sizes, BINS)
-            labels = list(map(_period, bins.lows, bins.highs)) if column.is_date else bins.labels()
+            labels = bins.labels(column.is_date)
             counts = np.add.reduceat(counts, np.searchsorted(column.values, bins.lows))
         labels, counts = [*labels, GAP], np.vstack([counts, column.gaps])
         filled = np.flatnonzero(counts.any(axis=1))

@@ -13,10 +13,11 @@ from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.summaries.tally import Tally
 from priorly.tables.columns import Column, Text, Words, as_text, as_words
+from priorly.tables.frame import Frame
 from priorly.tables.labels import class_positions
 from priorly.tables.schema import Schema
 from priorly.tables.source import Examples, Labelled
-from priorly.tables.table import Dense, Frame, Sparse, Table
+from priorly.tables.table import Dense, Sparse, Table
 from priorly.tables.values import positions
 
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2_000, 25_000, 5_000_000

@@ -19,8 +19,9 @@ from priorly.likelihoods.radius import Neighbours
 from priorly.models.model import Model
 from priorly.runtime.arrays import Floats, ratio
 from priorly.tables.columns import Words
+from priorly.tables.frame import Frame
 from priorly.tables.schema import find_columns
-from priorly.tables.table import Dense, Frame, Table
+from priorly.tables.table import Dense, Table
 
 DEVIATIONS = 2.0  # each side of a class's mean
 POINTS = 50

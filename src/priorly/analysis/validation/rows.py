@@ -10,10 +10,10 @@ from priorly.models.model import no_rows
 from priorly.runtime.arrays import Array
 from priorly.runtime.memory import require_memory
 from priorly.tables.columns import Column, Text, Words, as_text, as_words
+from priorly.tables.frame import Frame
 from priorly.tables.labels import Labels, class_positions, union_of_classes
 from priorly.tables.schema import Schema, find_columns
 from priorly.tables.source import Examples, Kinds, Labelled
-from priorly.tables.table import Frame
 from priorly.tables.values import Name
 
 T = TypeVar("T")

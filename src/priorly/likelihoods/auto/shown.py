@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from priorly.results import Grid, figure
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import counted
 from priorly.summaries.words import Vocabulary
+from priorly.tables.dates import date_text
 from priorly.tables.schema import Schema
 from priorly.tables.values import Name, written
 
@@ -106,8 +108,11 @@ class Legend:
         edges = self.coding.edges[feature]
         digits = 6 - int(np.log10(np.abs(edges[np.isfinite(edges)]).max(initial=0) or 1))
         low, high = (round(float(np.r_[-np.inf, edges][at - FIRST]), digits) for at in (codes[0], codes[-1] + 1))
-        bounds = [f"from {figure(low, 7)}"] * (low > -np.inf) + [f"under {figure(high, 7)}"] * (high < np.inf)
-        return ", ".join(bounds) or "any value"
+        if len(subject := self.coding.subjects[feature]) == 1 and self.schema.holds_dates(subject[0]):
+            bounds = f"from {date_text(low)}", f"before {date_text(high)}"
+        else:
+            bounds = f"from {figure(low, 7)}", f"under {figure(high, 7)}"
+        return ", ".join(compress(bounds, np.isfinite([low, high]))) or "any value"
 
     def groups(self, feature: int, bins: Ints | None = None) -> list[tuple[int, object]]:
         """Each code with its label, or each of the bins that the short codes are joined in."""

@@ -10,10 +10,10 @@ from priorly.likelihoods.base import Family
 from priorly.runtime.arrays import Flags, Floats, Ints
 from priorly.summaries.tally import Tally
 from priorly.tables.columns import Column, Text, Words, as_text, as_words
+from priorly.tables.frame import Frame
 from priorly.tables.labels import Labels, class_positions
 from priorly.tables.schema import Schema
 from priorly.tables.source import Examples, Kinds
-from priorly.tables.table import Frame
 from priorly.tables.values import Value
 
 MOST_ROWS = 100_000

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from priorly.analysis.dates import date_text
 from priorly.analysis.importance import Importance
 from priorly.analysis.pictures.nomogram import Nomogram, Scale
 from priorly.analysis.pictures.waterfall import Waterfall
 from priorly.render.plots.style import AGAINST, FAINT, FOR, GREY, column_name, finish, make_room, name_rows, short
 from priorly.results import figure
 from priorly.runtime.notes import counted
+from priorly.tables.dates import date_text
 
 PROBABILITIES = 0.5, 0.9, 0.1, 0.99, 0.01, 0.75, 0.25, 0.999, 0.001, 0.97, 0.03, 0.6, 0.4, 0.9999, 0.0001
 LETTERS_ACROSS = 70  # about how many small letters fit the width of a picture

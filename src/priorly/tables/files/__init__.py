@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from priorly.tables.files.paths import STANDARD_INPUT, Spool, expand
+from priorly.tables.frame import Frame
 from priorly.tables.schema import Schema
-from priorly.tables.table import Frame
 from priorly.tables.values import Name, Value
 
 if TYPE_CHECKING:

@@ -17,7 +17,8 @@ from priorly.tables.files.paths import expand
 from priorly.tables.files.plan import Plan, header_names
 from priorly.tables.files.rows import data_rows
 from priorly.tables.files.sources import open_source
-from priorly.tables.table import ROWS_WORTH_THREADS, Frame, Habits
+from priorly.tables.frame import Frame
+from priorly.tables.table import ROWS_WORTH_THREADS, Habits
 from priorly.tables.values import Name
 
 CELLS_WORTH_A_TASK = 1 << 18
