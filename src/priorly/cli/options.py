@@ -1,6 +1,5 @@
 """The arguments and options that commands share."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from priorly.cli.messages import progress_bar
+from priorly.runtime.atomic import check_destination
 
 if TYPE_CHECKING:
     from priorly.models.decisions import Rule
@@ -76,14 +76,8 @@ def check_output(output: str | None, inputs: Iterable[str | Path], extension: st
     """
     if output is None or output == "-":
         return
-    path = Path(output)
-    if path.is_dir():
-        raise ValueError(f"{output} is a folder. Name a file in it.")
-    if not path.parent.is_dir():
-        raise ValueError(f"There is no folder {os.fspath(path.parent)!r} to write {path.name} in.")
-    if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise ValueError(f"{output} is also an input, and would be overwritten. Choose another name with -o.")
-    if extension and (named := KINDS_OF_FILE.get(path.suffix.lower())) not in (None, KINDS_OF_FILE[extension]):
+    check_destination(output, inputs, " with -o")
+    if extension and (named := KINDS_OF_FILE.get(Path(output).suffix.lower())) not in (None, KINDS_OF_FILE[extension]):
         raise ValueError(
             f"{output} is a name for {named}, but this writes {KINDS_OF_FILE[extension]}. End it in {extension}."
         )

@@ -1,4 +1,4 @@
-"""Summarising partitions or files where they lie, on Dask. Only tallies travel."""
+"""Working on partitions or files where they lie, on Dask. Only what is made of them travels."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager

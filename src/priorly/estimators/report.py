@@ -1,7 +1,6 @@
 """The one-file report."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from priorly.analysis.evaluation.figures import Question
@@ -9,6 +8,7 @@ from priorly.analysis.report import Report, report_on
 from priorly.analysis.validation.splits import FOLDS, Validation
 from priorly.estimators.base import Classifier, labelled
 from priorly.estimators.diagnosis import recipe_of
+from priorly.runtime.atomic import check_destination
 from priorly.tables.source import as_files
 
 
@@ -50,10 +50,7 @@ def report(
     """
     from priorly.render.report import write_report
 
-    if not Path(path).parent.is_dir() or Path(path).is_dir():
-        raise ValueError(f"Cannot write {os.fspath(path)!r}. Name a file in a folder that exists.")
-    if (files := as_files(X)) and Path(path).exists() and any(map(Path(path).samefile, files.resolved())):
-        raise ValueError(f"{os.fspath(path)} is also an input, and would be overwritten. Choose another name.")
+    check_destination(path, files.resolved() if (files := as_files(X)) else ())
     recipe = None if model is None else recipe_of(model)
     validation, question = Validation(cv, random_state, groups), Question(threshold, costs, positive)
     found = report_on(labelled(X, y, sample_weight), recipe, validation, question, n_jobs)

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from priorly.likelihoods.covariance import NO_VARIANCE, correlations, covariance_of
+from priorly.likelihoods.patterns import by_pattern
 from priorly.likelihoods.tree import Tree
 from priorly.runtime.arrays import Flags, Floats, Ints, ratio
 from priorly.summaries.moments import Moments
 from priorly.summaries.rows import KeptRows
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.sizes import Sizes
-from priorly.tables.hashing import factorize_rows
 
 METRICS = "standardized", "euclidean", "manhattan", "mahalanobis"
 
@@ -70,10 +70,8 @@ class Neighbourhoods:
         scaled = self._scale(numbers)
         if self.metric != "mahalanobis":
             return self._search(self._tree, self._points(scaled, codes, self.used), radii)
-        out, known = np.empty((len(numbers), len(radii), self.n_classes)), ~np.isnan(scaled)
-        patterns, first = factorize_rows(known.view(np.uint8))
-        for pattern, own in enumerate(known[first]):
-            rows = patterns == pattern
+        out = np.empty((len(numbers), len(radii), self.n_classes))
+        for rows, own in by_pattern(~np.isnan(scaled.T)):
             tree = self._tree if own.all() else self._tree_of(self._points(self._scaled, self.rows.codes, own))
             out[rows] = self._search(tree, self._points(scaled[rows], codes[rows], own), radii)
         return out

@@ -2,10 +2,21 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+
+def check_destination(output: str | os.PathLike[str], inputs: Iterable[str | Path], naming: str = "") -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    path, name = Path(output), os.fspath(output)
+    if path.is_dir():
+        raise ValueError(f"{name} is a folder. Name a file in it.")
+    if not path.parent.is_dir():
+        raise ValueError(f"There is no folder {os.fspath(path.parent)!r} to write {path.name} in.")
+    if path.is_file() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise ValueError(f"{name} is also an input, and would be overwritten. Choose another name{naming}.")
 
 
 @contextmanager

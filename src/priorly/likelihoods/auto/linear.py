@@ -9,7 +9,7 @@ import numpy as np
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import CODES, UNKNOWN, Coding
 from priorly.likelihoods.auto.part import FoldedPart, Subject
-from priorly.likelihoods.auto.patterns import by_pattern
+from priorly.likelihoods.patterns import by_pattern
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
 
 
