@@ -172,3 +172,11 @@ def test_a_target_with_a_class_for_each_row_gets_a_note():
 def test_costs_by_pairs_get_a_message():
     with pytest.raises(ValueError, match="no class"):
         pr.GaussianNB().fit([[0], [1]], [0, 1]).predict([[0]], costs={(1, 0): 4})
+
+
+def test_a_column_of_dates_that_is_empty_at_first_is_still_one_of_dates(tmp_path):
+    late = pd.DataFrame({"opened": pd.date_range("2024-01-01", periods=4), "y": list("abab")})
+    model = pr.NaiveBayes().partial_fit(late.assign(opened=np.nan), "y").partial_fit(late, "y")
+    (tmp_path / "days.csv").write_text("opened,y\n45292,a\n")
+    with pytest.raises(ValueError, match="held dates"):
+        model.predict(tmp_path / "days.csv")

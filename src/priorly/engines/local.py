@@ -70,7 +70,7 @@ def schema_of(examples: Examples, kinds: Kinds, known: Tally | None, n_jobs: int
         flags, texts = _kinds_as_before(table, kinds, known)
     levels = find_levels(table, np.flatnonzero(flags), examples.counted(), n_jobs) if flags.any() else {}
     if known is not None:
-        return Schema(known.schema.names, levels, texts, known.schema.habits)
+        return Schema(known.schema.names, levels, texts, known.schema.habits | table.habits)
     return Schema(range(table.n_columns) if table.names is None else table.names, levels, texts, table.habits)
 
 
