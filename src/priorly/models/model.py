@@ -63,7 +63,7 @@ class Model:
         if len(self.labels) == 1:
             notes.append(f"There is only one class, {listed(self.labels)}, so every row will get it.")
         if len(self.labels) > max(FEW_CLASSES, self.tally.sizes.effective.sum() / 2):
-            notes.append(f"Most of the {len(self.labels):,} classes have one row. Is the target an ID or an amount?")
+            notes.append(f"The {len(self.labels):,} classes average under two rows. Is the target an ID or an amount?")
         return notes + [note for likelihood in self.likelihoods for note in likelihood.notes]
 
     def base(self, priors: Any = None) -> Floats:
