@@ -131,3 +131,22 @@ def test_the_command_line_is_a_spam_filter(tmp_path):
     run("fit", tmp_path / "messages.csv", "--target", "label", "-o", tmp_path / "filter")
     assert "Prediction: spam" in run("explain", tmp_path / "filter", "message=claim a prize, winner").out
     assert "winner" in run("show", tmp_path / "filter").out
+
+
+def test_a_rare_class_is_led_by_its_own_words_and_not_by_words_seen_once():
+    texts = [f"see you at the shop today once{at}" for at in range(2000)] + [
+        f"claim the prize now {at}" for at in "abcd"
+    ]
+    texts[:40] = ["claim the prize now or later"] * 40
+    model = pr.NaiveBayes({"message": "text"}).fit({"message": texts}, ["ham"] * 2000 + ["spam"] * 4)
+    rows = model.tables()["message"].rows
+    for_spam = [word for word, label, *_ in rows if label == "spam"]
+    assert set(for_spam[:3]) == {"claim", "prize", "now"}
+    assert set(for_spam[3:]) == {"a", "b", "c", "d", "the"}
+    assert min(row[2] for row in rows) >= 1
+
+
+def test_the_odds_of_a_common_word_are_the_ratio_of_its_rates():
+    model = pr.NaiveBayes({"message": "text"}).fit({"message": ["x y y y", "x x x y"]}, ["ham", "spam"], [1e8, 1e6])
+    rows = model.tables()["message"].rows
+    assert [row[:3] for row in rows] == [["y", "ham", pytest.approx(3, 1e-4)], ["x", "spam", pytest.approx(3, 1e-4)]]

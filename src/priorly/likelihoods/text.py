@@ -109,22 +109,19 @@ def telling_words(words: Sequence[str], logs: Floats, classes: Sequence[object])
 
 
 def words_by_contrast(name: Name, vocabulary: Vocabulary, classes: Sequence[object]) -> Grid:
-    """Each word's log-odds of one class against the rest, ranked in standard errors so that rare words do not lead."""
-    counts = vocabulary.counts + 1
-    others = counts.sum(axis=0) - counts + (len(classes) == 1)
-    leads = log(counts / counts.sum(axis=1, keepdims=True)) - log(others / others.sum(axis=1, keepdims=True))
-    favoured, each = leads.argmax(axis=0), np.arange(counts.shape[1])
-    contrast = (leads / np.sqrt(1 / counts + 1 / others))[favoured, each]
+    """Each word's odds of one class against the rest, ranked in standard errors so that rare words do not lead."""
+    counts, totals = vocabulary.counts, vocabulary.counts.sum(axis=0)
+    expected = np.outer(ratio(counts.sum(axis=1), totals.sum()), totals)
+    # One is added to what is expected too. Added to the counts alone, it makes every rare word favour a rare class.
+    own, others = counts + 1, totals - counts + 1
+    leads = log(own / (expected + 1)) - log(others / (totals - expected + 1))
+    favoured, each = leads.argmax(axis=0), np.arange(len(totals))
+    contrast = (leads / np.sqrt(1 / own + 1 / others))[favoured, each]
     # The classes take turns, or the one with the most striking words would fill the top of the table.
     order = np.lexsort((-contrast, favoured))
     turn = each - np.searchsorted(favoured[order], favoured[order])
     rows = [
-        [
-            vocabulary.words[at],
-            classes[k],
-            Shown(np.exp(leads[k, at]), odds(leads[k, at])),
-            *vocabulary.counts[:, at].tolist(),
-        ]
+        [vocabulary.words[at], classes[k], Shown(np.exp(leads[k, at]), odds(leads[k, at])), *counts[:, at].tolist()]
         for at in order[np.argsort(turn, kind="stable")].tolist()
         for k in [favoured[at]]
     ]
