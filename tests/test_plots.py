@@ -17,7 +17,7 @@ from real import table
 from scipy import sparse, special, stats
 
 import priorly as pr
-from priorly.analysis.pictures import fits, nomogram, regions, waterfall
+from priorly.analysis.pictures import fits, nomogram, probes, regions, waterfall
 from priorly.tables.examples import golf
 from priorly.tables.source import Labelled
 
@@ -85,6 +85,15 @@ def test_the_nomogram_adds_up_to_the_posterior(make):
     assert special.expit(total) == pytest.approx(model.predict_proba(row)[0, 1])
 
 
+@pytest.mark.parametrize("make", [pr.NaiveBayes, pr.QuadraticDiscriminantAnalysis])
+def test_given_rows_a_nomogram_spans_only_values_that_occur(make):
+    X, y = table("credit")
+    X = X[["Seniority", "Assets", "Debt"]]
+    scales = nomogram.nomogram(make().fit(X, y)._model, X=X).scales
+    assert {scale.name: scale.values[0] for scale in scales} == dict.fromkeys(X, 0)
+    assert all(scale.values[-1] <= X[scale.name].max() for scale in scales)
+
+
 def test_likelihoods_are_the_fitted_densities_over_the_rows():
     X, y = table("penguins")
     model = pr.QuadraticDiscriminantAnalysis().fit(X, y)
@@ -107,6 +116,23 @@ def test_the_circle_holds_the_rows_that_are_counted(metric):
     assert found.circle.counts.tolist() == [(inside & (y == label)).sum() for label in model.classes_]
     corner = {"c": [found.across.edges[:2].mean()], "a": [found.up.edges[-2:].mean()], "b": [np.nan]}
     assert model.classes_[found.predictions[-1, 0]] == model.predict(corner)[0]
+
+
+@pytest.mark.parametrize("columns", [["a", "b"], ["town", "b"], ["a", "town"], ["shop", "town"]])
+@pytest.mark.parametrize("priors", [None, [0.7, 0, 0.3]])
+@pytest.mark.parametrize("make", [pr.LinearDiscriminantAnalysis, pr.QuadraticDiscriminantAnalysis])
+def test_a_discriminants_regions_are_its_predictions_and_take_few_rows(make, priors, columns, monkeypatch):
+    random, y = np.random.default_rng(0), np.arange(600) % 3
+    X = pd.DataFrame({"a": random.normal(1e6 + y, 1 + y), "b": random.normal(-y), "c": random.normal(size=600)})
+    X["town"], X["shop"] = ([f"no. {own}" for own in random.binomial(most, (1 + y) / 4)] for most in (6, 3))
+    model, asked = make(priors=priors).fit(X, y), []
+    monkeypatch.setattr(regions, "probe", lambda *given: asked.append(probes.probe(*given)) or asked[-1])
+    found = regions.regions(model._model, Labelled(X, y), columns)
+    cells = np.meshgrid(*(side.levels or side.middles for side in (found.across, found.up)))
+    rows = pd.DataFrame({name: own.ravel() for name, own in zip(columns, cells, strict=True)}).reindex(columns=[*X])
+    assert found.predictions.shape == cells[0].shape
+    assert found.predictions.ravel().tolist() == model.predict(rows).tolist()
+    assert sum(own.n_rows for own in asked) <= 7 * 4
 
 
 def test_scores_and_runs_show_their_classes():

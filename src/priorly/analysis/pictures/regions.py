@@ -9,6 +9,7 @@ import numpy as np
 from priorly.analysis.pictures.drawn_rows import cells_of, drawn_rows
 from priorly.analysis.pictures.nomogram import nomogram
 from priorly.analysis.pictures.probes import find_drawable, owners, probe
+from priorly.likelihoods.discriminant import Normals
 from priorly.likelihoods.linear_counts import LinearInCounts
 from priorly.likelihoods.radius import Neighbours
 from priorly.models.decisions import Rule
@@ -16,6 +17,7 @@ from priorly.models.model import Model
 from priorly.runtime.arrays import Floats, Ints
 from priorly.tables.row import as_row
 from priorly.tables.source import Labelled
+from priorly.tables.table import Table
 from priorly.tables.values import Name, Value
 
 MOST_ROWS = 2000
@@ -29,6 +31,10 @@ class Side:
     edges: Floats
     levels: list[Value] | None  # level i stands at i + 1
     is_date: bool = False
+
+    @property
+    def middles(self) -> Floats:
+        return (self.edges[1:] + self.edges[:-1]) / 2
 
 
 @dataclass(frozen=True)
@@ -75,11 +81,32 @@ def regions(model: Model, data: Labelled, names: Sequence[object] | None, query:
         circle = _circle(model, near, columns, at)
     extra = [np.empty((0, 2)), *([] if at is None else [at[None]]), *([] if circle is None else [circle.outline])]
     sides = [_side(model, *own) for own in zip(columns, rows.values.T, np.vstack(extra).T, strict=True)]
-    middles = np.meshgrid(*((side.edges[1:] + side.edges[:-1]) / 2 for side in sides))
-    grid = probe(model, {column: own.ravel() for column, own in zip(columns, middles, strict=True)})
-    predictions = model.decisions(grid, Rule(), None, None).reshape(middles[0].shape)
+    predictions = _predictions(model, columns, *sides)
     jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, rows.values.shape) * model.schema.is_category[columns]
     return Regions(model.labels, sides[0], sides[1], predictions, rows.values + jitter, rows.labels, at, circle)
+
+
+def _predictions(model: Model, columns: list[int], across: Side, up: Side) -> Ints:
+    def grid(*values: Floats) -> Table:
+        return probe(model, {column: own.ravel() for column, own in zip(columns, np.meshgrid(*values), strict=True)})
+
+    if not isinstance(model.likelihoods[0], Normals):
+        return model.decisions(grid(across.middles, up.middles), Rule(), None, None).reshape(len(up.middles), -1)
+    # Integrating out hundreds of indicators is too slow for every cell. Along a number, a normal's log is a parabola.
+    values = [side.middles if side.levels else np.linspace(*side.middles[[0, -1]], 3) for side in (across, up)]
+    scores = model.joint_log_probabilities(grid(*values)).reshape(len(values[1]), len(values[0]), -1)
+    for axis, side in enumerate([up, across]):
+        if not side.levels:
+            scores = _parabolas(scores, axis, len(side.middles))
+    return scores.argmax(axis=2)
+
+
+def _parabolas(scores: Floats, axis: int, steps: int) -> Floats:
+    """From the two ends of an axis and its middle to every step of it. What is impossible there is so throughout."""
+    first, middle, last = np.split(scores, 3, axis)
+    place = np.linspace(-1, 1, steps).reshape(-1, *[1] * (scores.ndim - 1 - axis))
+    with np.errstate(all="ignore"):
+        return np.fmax(middle + place * (last - first) / 2 + place**2 * ((first + last) / 2 - middle), -np.inf)
 
 
 def _side(model: Model, column: int, values: Floats, also: Floats) -> Side:
@@ -91,7 +118,7 @@ def _side(model: Model, column: int, values: Floats, also: Floats) -> Side:
     margin = np.ptp(ends) / 16 or 1.0
     low = max(ends.min() - margin, 0) if isinstance(owners(model)[column][0], LinearInCounts) else ends.min() - margin
     steps = int(np.clip(np.sqrt(2e7 / len(model.schema.names)), 20, STEPS))
-    return Side(name, np.linspace(low, ends.max() + margin, steps + 1), None, name in model.schema.habits.dates)
+    return Side(name, np.linspace(low, ends.max() + margin, steps + 1), None, model.schema.holds_dates(column))
 
 
 def _circle(model: Model, near: Neighbours, columns: list[int], query: Floats) -> Circle:
