@@ -43,6 +43,16 @@ def mixed(seed=0, n=300, classes=2):
     return X.mask(random.random(X.shape) < [0.1, 0.05, 0, 0]), y
 
 
+def test_the_group_means_of_dates_are_shown_as_dates():
+    X = pd.DataFrame({"colour": ["red", "green", "blue"] * 14, "opened": pd.date_range("2024-01-01", periods=42)})
+    found = diagnose(X.assign(mostly_gaps=[1, 2] + [None] * 40).iloc[:, [2, 0, 1]], [0] * 21 + [1] * 21).discriminant
+    green, _, opened, _ = found.means.rows
+    assert [cell.text for cell in opened[1:]] == ["2024-01-11", "2024-02-01", "2024-01-21"]
+    assert opened[1:] == [19733, 19754, 19743.5]
+    assert [type(cell) for cell in green] == [str, float, float, float]
+    assert "Dates count as days since 1970: 'opened'." in found.notes
+
+
 def assert_alike(first, second, path=""):
     if isinstance(first, dict):
         assert list(first) == list(second), path

@@ -12,12 +12,13 @@ from priorly.analysis.diagnosis.findings import Undefined, p_value
 from priorly.analysis.diagnosis.spreads import Survey
 from priorly.analysis.diagnosis.wilks import Selection, Test, rao_test, trace_tests
 from priorly.likelihoods.linear import Linear, SharedNormals
-from priorly.results import Grid, Result, percent
+from priorly.results import Grid, Result, Shown, percent
 from priorly.runtime.arrays import Floats, log, ratio
 from priorly.runtime.notes import counted, listed
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
+from priorly.tables.dates import date_text
 from priorly.tables.schema import Schema
 
 Table = Grid | Undefined
@@ -94,6 +95,8 @@ class Analysis:
     def __init__(self, survey: Survey, complete: Scatter, prior: Floats) -> None:
         census = survey.census
         self.names = [str(survey.design.names[at]) for at in survey.listwise]
+        columns = survey.design.columns[survey.design.owners[survey.listwise]].tolist()
+        self.dates = [at for at, column in enumerate(columns) if census.schema.holds_dates(column)]
         weights = complete.count[:, 0, 0] if self.names else np.zeros(len(census.classes))
         present = weights > 0
         self.weight, self.classes, self.prior = weights.sum(), census.tally.classes[present], prior[present]
@@ -107,6 +110,8 @@ class Analysis:
         self.notes = [f"Discriminant analysis of {used if self.weight < total * (1 - 1e-9) else 'all rows'}."]
         if survey.mostly_gaps:
             self.notes.append(f"Left out {listed(survey.mostly_gaps)}: more than half of the values are gaps.")
+        if self.dates:
+            self.notes.append(f"Dates count as days since 1970: {listed(self.names[at] for at in self.dates)}.")
         if present.any() and not present.all():
             self.notes.append(f"No row of {listed(census.tally.classes[~present].tolist())} is complete.")
 
@@ -163,9 +168,12 @@ class Analysis:
 
     def _describe_groups(self) -> None:
         header, rows = ["variable", *self.classes.tolist(), "all"], self.counts.sum()
-        means = np.vstack([self.means, self.counts @ self.means / rows])
+        means = np.vstack([self.means, self.counts @ self.means / rows]).T.tolist()
+        for at in self.dates:
+            means[at] = [Shown(days, date_text(days, with_time=False)) for days in means[at]]
         sizes = np.r_[self.counts, rows]
-        self._add_matrix("means", header, [*self.names, "(rows)"], np.vstack([means.T, sizes * self.weight / rows]))
+        named = zip([*self.names, "(rows)"], [*means, (sizes * self.weight / rows).tolist()], strict=True)
+        self._add("means", header, [[name, *row] for name, row in named])
         squares = np.vstack([self.products.diagonal(0, 1, 2), self.total.diagonal()])
         note = "A class of one row has none." * bool((sizes <= 1).any())
         self._add_matrix("deviations", header, self.names, np.sqrt(ratio(squares.T, sizes - 1, np.nan)), note)
