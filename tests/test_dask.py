@@ -17,7 +17,7 @@ from models import CASES
 from numpy.testing import assert_allclose, assert_array_equal
 
 import priorly as pr
-from priorly.engines import cluster as engine
+from priorly.engines import scheduler
 from priorly.models.auto import recipe, reservoir
 
 
@@ -124,7 +124,7 @@ def test_models_of_files_merge_across_spellings_and_those_of_frames_do_not(tmp_p
 
 
 def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):
-    monkeypatch.setattr(engine, "SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr(scheduler, "SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -1,7 +1,6 @@
 """Working on partitions or files where they lie, on Dask. Only what is made of them travels."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,6 @@ T = TypeVar("T")
 Consumer = Callable[[Iterator[Examples]], T]
 
 FAN_IN = 8
-SECONDS_TO_CONNECT = 10
 
 
 @dataclass(frozen=True)
@@ -130,20 +128,3 @@ def _read_file(blueprint: Blueprint, known: Tally | None, data: Labelled) -> Rea
         return Readings({}, is_doubtful=not isinstance(error, NoRows))
     kinds = frozenset(zip(tally.schema.names, tally.schema.kinds.tolist(), strict=True))
     return Readings({(kinds, tally.classes.dtype.kind): tally}, is_doubtful=bool(notes))
-
-
-@contextmanager
-def connected(address: str) -> Iterator[None]:
-    """Run Dask's work on the cluster whose scheduler has this address."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError('--scheduler needs Dask. Install Priorly with its extra: pip install ".[dask]".') from None
-    try:
-        client = Client(address, timeout=SECONDS_TO_CONNECT)
-    except OSError:
-        raise ValueError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
-    with client:
-        if not client.nthreads():
-            note(f"The cluster has no worker yet, so this waits for one. Start one with `dask worker {address}`.")
-        yield
