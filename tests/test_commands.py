@@ -111,6 +111,17 @@ def test_a_mistake_exits_2_with_one_message(loans, arguments, message):
     assert message in err
 
 
+@pytest.mark.parametrize("command", [("fit", "--target", "none"), ("report", "--target", "none"), ("merge",)])
+def test_standard_output_is_refused_before_anything_is_read(command):
+    code, out, err = run(*command, GOLF, "-o", "-")
+    assert (code, out, "cannot go to standard output" in err) == (2, "", True)
+
+
+def test_of_several_options_that_a_model_lacks_the_first_is_named():
+    err = run("fit", GOLF, "--target", "play", "--model", "lda", "--alpha", 1, "--bins", 3, "--radius", 1, "--norm").err
+    assert "The lda model has no --alpha." in err
+
+
 def test_a_bad_line_late_in_a_file_harms_no_earlier_output(loans):
     Path("scored.csv").write_text("earlier")
     Path("bad.csv").write_text(Path("loans.csv").read_text() + "good,1,2\n")

@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 
 from priorly import __version__
-from priorly.cli import assess, diagnose, publish
+from priorly.cli.assess import compare, evaluate
 from priorly.cli.demo import demo
+from priorly.cli.diagnose import diagnose
 from priorly.cli.explain import explain, show
 from priorly.cli.fit import fit, merge
 from priorly.cli.groups import as_command
 from priorly.cli.predict import predict
+from priorly.cli.publish import report, sql
 from priorly.cli.sample import sample
 
 COMMANDS: list[Callable[..., None]] = [
@@ -20,9 +22,11 @@ COMMANDS: list[Callable[..., None]] = [
     predict,
     explain,
     show,
-    *assess.COMMANDS,
-    *diagnose.COMMANDS,
-    *publish.COMMANDS,
+    evaluate,
+    compare,
+    diagnose,
+    report,
+    sql,
     sample,
     merge,
 ]

@@ -1,6 +1,5 @@
 """The commands that judge models on data."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from priorly.cli.messages import print_result
-from priorly.cli.options import Columns, Data, Deciding, Jobs, Json, Reading, Repeated, Seed, Target, priors
-from priorly.cli.publish import Plot, check_plot
+from priorly.cli.options import (
+    Columns,
+    Data,
+    Deciding,
+    Group,
+    Jobs,
+    Json,
+    Plot,
+    Reading,
+    Repeated,
+    Seed,
+    Target,
+    priors,
+)
+from priorly.cli.outputs import check_plot
 from priorly.cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,7 +43,7 @@ class HoldingOut:
     """How to cross-validate."""
 
     cv: Annotated[str | None, Option(metavar="K|loo", help="Folds (10 if not given), or leave-one-out.")] = None
-    group: Annotated[str | None, Option(metavar="COL", help="Keep rows with the same value in one fold.")] = None
+    group: Group = None
 
     def validation(self, seed: int | None) -> "Validation":
         from priorly.analysis.validation.splits import FOLDS, LEAVE_ONE_OUT, Validation
@@ -40,12 +52,6 @@ class HoldingOut:
         if cv != LEAVE_ONE_OUT and not (cv.isdecimal() and int(cv) >= 2):
             raise ValueError(f"--cv takes a number of folds, 2 or more, or loo for leave-one-out. Got {self.cv!r}.")
         return Validation(cv if cv == LEAVE_ONE_OUT else int(cv), seed or 0, self.group)
-
-
-def _question(deciding: Deciding, positive: str | None) -> "Question":
-    from priorly.analysis.evaluation.figures import Question
-
-    return Question(deciding.thresholds(), deciding.costs if deciding.costs() else None, positive)
 
 
 def evaluate(
@@ -76,7 +82,7 @@ def evaluate(
     """
     from priorly.analysis.evaluation import trials
 
-    question, has_model = _question(deciding, positive), _is_model(paths[0]) or (target is None and len(paths) > 1)
+    question, has_model = deciding.question(positive), _is_model(paths[0]) or (target is None and len(paths) > 1)
     if has_model and len(paths) == 1:
         raise ValueError(f"Name the rows to test the model on, as in: priorly evaluate {paths[0]} test.csv")
     if has_model and (holding_out != HoldingOut() or settings != Settings(prior=settings.prior)):
@@ -159,10 +165,7 @@ def compare(
     chosen, added = (
         [own.strip().lower() for item in items or () for own in item.split(",")] for items in (model, against)
     )
-    validation, question = holding_out.validation(seed), _question(deciding, None)
+    validation, question = holding_out.validation(seed), deciding.question()
     with reading.files(data) as files:
         result = contest.compare(columns.labelled(files, target), validation, question, chosen or None, added, jobs)
     print_result(result, as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [evaluate, compare]

@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from priorly.cli.messages import print_result
-from priorly.cli.publish import unused_page
+from priorly.cli.outputs import unused_name
 
 if TYPE_CHECKING:
     from priorly.tables.source import Labelled
@@ -85,7 +85,7 @@ def _report(loans: "Labelled") -> None:
 
     report = report_on(loans, None, Validation(5), Question())
     print_result(report.summary)
-    page = Path(unused_page("priorly-demo"))
+    page = Path(unused_name("priorly-demo", ".html"))
     if not os.access(".", os.W_OK):
         page = Path(mkdtemp(prefix="priorly-"), page)
     write_report(report, page, "Made-up loans")

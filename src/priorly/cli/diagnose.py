@@ -1,6 +1,5 @@
 """The command that examines a table."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from typer import Option
@@ -47,6 +46,3 @@ def diagnose(
     with reading.files(data) as files:
         result = diagnosis.diagnose(columns.labelled(files, target), recipe, seed or 0, jobs, enter, remove)
     print_result(getattr(result, only) if only else result, as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [diagnose]

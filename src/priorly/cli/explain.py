@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from priorly.cli.messages import print_result
-from priorly.cli.options import Json, ModelFile, Prior, Reading, Repeated, priors
-from priorly.cli.publish import Plot, check_plot
+from priorly.cli.options import Json, ModelFile, Plot, Prior, Reading, Repeated, priors, splits
+from priorly.cli.outputs import check_plot
 
 if TYPE_CHECKING:
     from priorly.tables.schema import Schema
@@ -59,10 +59,9 @@ def _assignments(items: list[str], schema: "Schema") -> dict[Any, str]:
     """Either side may hold an '=', so split where the left is a column's name, or else at the first."""
     found: dict[Any, str] = {}
     for item in items:
-        splits = [(item[:at], item[at + 1 :]) for at, letter in enumerate(item) if letter == "="]
-        if not splits:
+        if "=" not in item:
             raise ValueError(f"Give each value as COL=VALUE, not {item!r}. To read a row from a file, use --data.")
-        name, value = max(splits, key=lambda split: schema.is_named and split[0] in schema.names)
+        name, value = max(splits(item, "="), key=lambda split: schema.is_named and split[0] in schema.names)
         if name in found:
             raise ValueError(f"Column {name!r} is given twice.")
         found[name] = value

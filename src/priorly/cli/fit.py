@@ -3,14 +3,14 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import reduce
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from priorly.cli.messages import print_result, tell
-from priorly.cli.options import Columns, Data, Jobs, Json, Reading, Seed, Target, check_output
+from priorly.cli.options import Columns, Data, Jobs, Json, Reading, Seed, Target
+from priorly.cli.outputs import check_file_output, unused_name
 from priorly.cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,14 +41,15 @@ def fit(
       priorly fit loans.xlsx --target status --model lda --drop branch
       priorly fit golf.csv --target play --model naive --alpha 0
     """
-    from priorly.engines.cluster import connected
+    from priorly.engines.scheduler import connected
     from priorly.models import fitting
 
     recipe = settings.recipe(seed)
     with reading.files(data) as files, connected(scheduler) if scheduler else nullcontext():
         inputs = files.resolved()
-        output = output or _unused_name(inputs[0].name.partition(".")[0] if len(inputs) == 1 else "")
-        check_output(output, inputs, ".priorly")
+        stem = inputs[0].name.partition(".")[0] if len(inputs) == 1 else ""
+        output = output or unused_name(stem or "model", ".priorly")
+        check_file_output(output, inputs, ".priorly")
         model = fitting.fit(recipe, replace(columns.labelled(files, target), is_on_cluster=bool(scheduler)), jobs)
     _save(model, output, as_json)
 
@@ -67,25 +68,17 @@ def merge(
     """
     from priorly.models import file, fitting
 
-    check_output(output, models, ".priorly")
+    check_file_output(output, models, ".priorly")
     if len({Path(path).resolve() for path in models}) < len(models):
         raise ValueError("A model is named twice, so its rows would count twice.")
     loaded = (file.load(path, jobs) for path in models)
     _save(reduce(lambda first, second: fitting.merge(first, second, jobs), loaded), output, as_json)
 
 
-def _unused_name(stem: str) -> str:
-    """A name that the user did not give must never replace a file."""
-    names = (f"{stem or 'model'}{f'-{number}' * (number > 1)}.priorly" for number in count(1))
-    return next(name for name in names if not Path(name).exists())
-
-
 def _save(model: "Model", output: str, as_json: bool) -> None:
     from priorly.analysis.tables import overview
     from priorly.models import file
 
-    if output == "-":
-        raise ValueError("A model cannot go to standard output. Name a file with -o.")
     file.save(model, output)
     print_result(overview(model), as_json)
     for note in model.notes:

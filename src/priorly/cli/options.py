@@ -1,29 +1,22 @@
 """The arguments and options that commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from priorly.cli.messages import progress_bar
-from priorly.runtime.atomic import check_destination
 
 if TYPE_CHECKING:
+    from priorly.analysis.evaluation.figures import Question
     from priorly.models.decisions import Rule
     from priorly.tables.files import Files
     from priorly.tables.source import Labelled
     from priorly.tables.values import Value
 
 Repeated = list[str] | None
-
-PICTURE_FORMATS = ".png", ".svg", ".pdf"
-TABLE_FORMATS = ".csv", ".tsv", ".parquet", ".arrow", ".feather", ".jsonl", ".xlsx", ".xls"
-KINDS_OF_FILE = {".priorly": "a model", ".html": "a web page", ".htm": "a web page", ".sql": "a query"}
-KINDS_OF_FILE |= dict.fromkeys(PICTURE_FORMATS, "a picture or a PDF") | dict.fromkeys(TABLE_FORMATS, "a table")
-KINDS_OF_FILE |= {".docx": "a Word document"}
 
 Data = Annotated[
     list[str], Argument(metavar="DATA...", help="CSV, Excel, Parquet or other files; - is standard input.")
@@ -33,6 +26,8 @@ Target = Annotated[str, Option("--target", metavar="COL", help="The column to pr
 TableOutput = Annotated[
     str | None, Option("--output", "-o", metavar="FILE", help="A .csv, .parquet or .xlsx file, in place of the screen.")
 ]
+Plot = Annotated[str | None, Option("--plot", metavar="FILE", help="Also draw it, as a .png, .svg or .pdf file.")]
+Group = Annotated[str | None, Option("--group", metavar="COL", help="Keep rows with the same value in one fold.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option("--jobs", "--n-jobs", metavar="N", help="Threads. By default, every core.")]
 Seed = Annotated[int | None, Option("--seed", metavar="N", min=0, help="Seeds whatever is random.")]
@@ -54,6 +49,11 @@ def pairs(option: str, form: str, items: Repeated) -> dict[str, str]:
     return found
 
 
+def splits(text: str, sign: str) -> list[tuple[str, str]]:
+    """Every way to cut a text in two at a sign."""
+    return [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == sign]
+
+
 def numbers(option: str, form: str, items: Repeated) -> dict[str, float] | None:
     """NAME=NUMBER items. 80% is 0.8."""
     found = {}
@@ -67,20 +67,6 @@ def numbers(option: str, form: str, items: Repeated) -> dict[str, float] | None:
 
 def priors(items: Repeated) -> dict[str, float] | None:
     return numbers("--prior", "CLASS=P", items)
-
-
-def check_output(output: str | None, inputs: Iterable[str | Path], extension: str = "") -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input.
-
-    One that has only one format, that of `extension`, must not be named as another: it could replace someone's data.
-    """
-    if output is None or output == "-":
-        return
-    check_destination(output, inputs, " with -o")
-    if extension and (named := KINDS_OF_FILE.get(Path(output).suffix.lower())) not in (None, KINDS_OF_FILE[extension]):
-        raise ValueError(
-            f"{output} is a name for {named}, but this writes {KINDS_OF_FILE[extension]}. End it in {extension}."
-        )
 
 
 @dataclass(frozen=True)
@@ -140,10 +126,9 @@ class Deciding:
         """`classes` settles where to split a pair whose names hold colons themselves."""
         costs: dict[str, dict[str, float]] = {}
         for pair, cost in (numbers("--cost", "ACTUAL:PREDICTED=X", self.cost) or {}).items():
-            splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == ":"]
-            if not splits:
+            if ":" not in pair:
                 raise ValueError(f"--cost takes ACTUAL:PREDICTED=X, and {pair!r} has no colon.")
-            actual, predicted = max(splits, key=lambda names: sum(name in classes for name in names))
+            actual, predicted = max(splits(pair, ":"), key=lambda names: sum(name in classes for name in names))
             costs.setdefault(actual, {})[predicted] = cost
         return costs or None
 
@@ -151,3 +136,8 @@ class Deciding:
         from priorly.models.decisions import Rule
 
         return Rule.of(classes, self.thresholds(), self.costs(classes))
+
+    def question(self, positive: str | None = None) -> "Question":
+        from priorly.analysis.evaluation.figures import Question
+
+        return Question(self.thresholds(), self.costs if self.costs() else None, positive)

@@ -4,18 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from priorly.cli.options import (
-    Data,
-    Deciding,
-    Jobs,
-    ModelFile,
-    Prior,
-    Reading,
-    Repeated,
-    TableOutput,
-    check_output,
-    priors,
-)
+from priorly.cli.options import Data, Deciding, Jobs, ModelFile, Prior, Reading, Repeated, TableOutput, priors
+from priorly.cli.outputs import check_output
 
 
 def predict(

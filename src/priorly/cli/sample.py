@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from priorly.cli.options import ModelFile, Seed, TableOutput, check_output
+from priorly.cli.options import ModelFile, Seed, TableOutput
+from priorly.cli.outputs import check_output
 
 
 def sample(

@@ -67,7 +67,7 @@ class Settings:
             parameters["class_prior"] = parameters.pop("priors")
         if "random_state" in takes and seed is not None:
             parameters["random_state"] = seed
-        for parameter in parameters.keys() - takes:
+        if parameter := next((own for own in parameters if own not in takes), None):
             option = "--family" if parameter == "families" else f"--{parameter.replace('_', '-')}"
             others = " or ".join(own for own, recipe in RECIPES.items() if parameter in recipe.parameter_names())
             raise ValueError(f"The {name} model has no {option}. Use it with --model {others}.")
