@@ -6,11 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import priorly
-from priorly.analysis.diagnosis import importance_of
 from priorly.analysis.importance import brier_rises
 from priorly.models.catalogue import RECIPES
 from priorly.tables.memory import as_table
-from priorly.tables.source import Labelled
 
 
 def rises(importance):
@@ -94,11 +92,10 @@ def test_a_seed_repeats_it():
     assert first == again != other
 
 
-def test_a_fitted_model_is_measured_as_it_is():
+def test_a_column_that_the_model_leaves_out_has_no_importance():
     X, y = mixed()
-    model = priorly.NaiveBayes(max_correlation=0.9).fit(X := X.assign(copy=X["size"]), y)
-    importance = importance_of(model._model, Labelled(X.iloc[:, ::-1], y))
-    assert rises(importance)["copy"] == 0 and importance.columns[0].name == "shade" and not importance.is_held_out
+    importance = priorly.diagnose(X.assign(copy=X["size"]), y, priorly.NaiveBayes(max_correlation=0.9)).importance
+    assert rises(importance)["copy"] == 0 and importance.columns[0].name == "shade"
 
 
 def test_a_model_that_refuses_the_table_leaves_the_rest():

@@ -7,13 +7,15 @@ import numpy as np
 
 from priorly.analysis.diagnosis import counted_checks, spread_checks
 from priorly.analysis.diagnosis.census import Census
-from priorly.analysis.diagnosis.discriminant import Analysis, DiscriminantTables
+from priorly.analysis.diagnosis.discriminant import Analysis
+from priorly.analysis.diagnosis.discriminant_tables import DiscriminantTables
 from priorly.analysis.diagnosis.evidence import Evidence, strongest_first
 from priorly.analysis.diagnosis.findings import Assumptions
+from priorly.analysis.diagnosis.held_out import held_out_importance
 from priorly.analysis.diagnosis.sample import Sample, Sampler
 from priorly.analysis.diagnosis.spreads import Spreads, Survey
 from priorly.analysis.importance import Importance
-from priorly.models.model import Model, no_rows
+from priorly.models.model import no_rows
 from priorly.models.parameters import check_number
 from priorly.models.recipe import Recipe
 from priorly.results import Grid, Result
@@ -81,13 +83,12 @@ def diagnose(
 
     def gather(batches: Iterator[Examples]) -> tuple[Spreads, Sample]:
         sampler = Sampler(tally, seed)
-        return merge_all(
-            survey.of(examples, n_jobs) for examples in sampler.fed(_aligned(batches, tally))
-        ), sampler.sample()
+        spreads = merge_all(survey.of(examples, n_jobs) for examples in sampler.fed(_aligned(batches, tally)))
+        return spreads, sampler.sample()
 
     spreads, sample = data.read(recipe.kinds(), tally.schema, gather)
     try:
-        importance = sample.importance(recipe, seed, n_jobs)
+        importance = held_out_importance(sample, recipe, seed, n_jobs)
     except ValueError as refusal:
         importance = Importance(recipe.title, [], reason=str(refusal))
     assumptions = Assumptions(
@@ -106,20 +107,6 @@ def diagnose(
         Analysis(survey, spreads.complete, prior).result(enter, remove),
         census.notes + survey.notes,
     )
-
-
-def importance_of(model: Model, data: Labelled, seed: int = 0, n_jobs: int | None = None) -> Importance:
-    """The importance of each column to a model that is already fitted, on these rows. They are read twice."""
-    kinds = model.recipe.kinds()
-    tally = Census.of(data, kinds, n_jobs, model.tally).tally
-
-    def draw(batches: Iterator[Examples]) -> Sample:
-        sampler = Sampler(tally, seed)
-        for _ in sampler.fed(_aligned(batches, tally)):
-            pass
-        return sampler.sample()
-
-    return data.read(kinds, tally.schema, draw).importance(model, seed, n_jobs)
 
 
 def _aligned(batches: Iterator[Examples], tally: Tally) -> Iterator[Examples]:

@@ -10,7 +10,7 @@ import numpy as np
 from priorly.likelihoods.base import Family
 from priorly.likelihoods.binned import Binned
 from priorly.likelihoods.categorical import Categorical
-from priorly.models.fitting import fit, require_rows
+from priorly.models.fitting import fit
 from priorly.models.recipe import Recipe
 from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.notes import counted, listed
@@ -61,16 +61,13 @@ class Census:
     tally: Tally
 
     @classmethod
-    def of(cls, data: Labelled, kinds: Kinds, n_jobs: int | None, known: Tally | None = None) -> "Census":
-        """Columns are matched to those of `known`, if that is given."""
-        recipe = Counting(kinds)
+    def of(cls, data: Labelled, kinds: Kinds, n_jobs: int | None) -> "Census":
         try:
-            tally = recipe.learn(data, known, n_jobs) if known else fit(recipe, data, n_jobs).tally
+            tally = fit(Counting(kinds), data, n_jobs).tally
         except WordAmongNumbers as error:
             if kinds.default != "number":
                 raise
             raise ValueError(f"{error} This model takes only numbers. For words, use auto, naive or lda.") from None
-        require_rows(tally)
         classes = tally.classes[tally.sizes.weight > 0]
         if len(classes) < 2:
             raise ValueError(
@@ -101,8 +98,7 @@ class Census:
             numbers = cast(ValueCounts, summaries[Binned.name])
             gaps = weight - numbers.counts[at].sum(axis=0)
             gaps[gaps < 1e-10 * weight] = 0  # rounding error
-            name = schema.names[column]
-            is_date = name in schema.habits.dates
+            name, is_date = schema.names[column], schema.holds_dates(column)
             found.append(ColumnCounts(column, name, numbers.centres(at), numbers.counts[at], gaps, is_date))
         offsets: Ints = schema.offsets(schema.categories)
         for column, start, stop in zip(schema.categories.tolist(), offsets, offsets[1:], strict=False):

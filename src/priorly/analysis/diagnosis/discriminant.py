@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc
 
+from priorly.analysis.diagnosis.discriminant_tables import TITLES, DiscriminantTables
 from priorly.analysis.diagnosis.findings import Undefined, p_value
 from priorly.analysis.diagnosis.spreads import Survey
 from priorly.analysis.diagnosis.wilks import Selection, Test, rao_test, trace_tests
 from priorly.likelihoods.linear import Linear, SharedNormals
-from priorly.results import Grid, Result, Shown, percent
+from priorly.results import Grid, Shown, percent
 from priorly.runtime.arrays import Floats, log, ratio
 from priorly.runtime.notes import counted, listed
 from priorly.summaries.scatter import Scatter
@@ -21,66 +21,7 @@ from priorly.summaries.tally import Tally
 from priorly.tables.dates import date_text
 from priorly.tables.schema import Schema
 
-Table = Grid | Undefined
 TEST = ["F", "df1", "df2", "p"]
-
-
-@dataclass(frozen=True, repr=False)
-class DiscriminantTables(Result):
-    """A category counts as one 0/1 variable for each level but its first."""
-
-    notes: list[str]
-    means: Table
-    deviations: Table
-    equality_of_means: Table
-    multivariate_tests: Table
-    eigenvalues: Table
-    wilks_lambda: Table
-    standardised_coefficients: Table
-    raw_coefficients: Table
-    structure: Table
-    total_structure: Table
-    centroids: Table
-    classification_functions: Table
-    to_remove: Table
-    stepwise: Table
-    selected: list[str]  # the variables that stepwise selection ends with
-
-    def main_sections(self) -> Sequence[Grid | str]:
-        return self._sections([getattr(self, name) for name in TITLES if name not in LESSER])
-
-    def sections(self) -> Sequence[Grid | str]:
-        return self._sections([getattr(self, name) for name in TITLES])
-
-    def _sections(self, tables: list[Table]) -> Sequence[Grid | str]:
-        undefined: dict[str, list[str]] = {}
-        for table in tables:
-            if isinstance(table, Undefined):
-                undefined.setdefault(table.reason, []).append(table.title)
-        reasons = [f"Undefined: {'; '.join(titles)}. {reason}" for reason, titles in undefined.items()]
-        return [" ".join(self.notes), *(table for table in tables if isinstance(table, Grid)), *reasons]
-
-    def grid(self) -> Grid:
-        return self.equality_of_means.grid()
-
-
-TITLES = {
-    "means": "Group means",
-    "deviations": "Group standard deviations",
-    "equality_of_means": "Tests of equality of group means",
-    "multivariate_tests": "Multivariate tests",
-    "eigenvalues": "Eigenvalues",
-    "wilks_lambda": "Wilks' lambda",
-    "standardised_coefficients": "Standardised coefficients",
-    "raw_coefficients": "Raw coefficients",
-    "structure": "Structure matrix",
-    "total_structure": "Total structure matrix",
-    "centroids": "Group centroids",
-    "classification_functions": "Classification functions",
-    "to_remove": "What each variable adds to the others",
-    "stepwise": "Stepwise selection",
-}
-LESSER = "deviations", "raw_coefficients", "total_structure", "to_remove"
 
 
 def _cells(test: Test) -> list[object]:

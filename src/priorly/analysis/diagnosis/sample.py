@@ -1,28 +1,28 @@
-"""A bounded sample of the rows, in which a rare class keeps all of its own; and importance measured on it."""
+"""A bounded sample of the rows, in which a rare class keeps all of its own."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from priorly.analysis.importance import Importance, affordable_rows, brier_rises, ranked
-from priorly.models.fitting import fit
-from priorly.models.model import Model
-from priorly.models.recipe import Recipe
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.arrays import Floats, Ints
 from priorly.summaries.tally import Tally
 from priorly.tables.columns import Column, Text, Words, as_text, as_words
 from priorly.tables.frame import Frame
-from priorly.tables.labels import class_positions
 from priorly.tables.schema import Schema
-from priorly.tables.source import Examples, Labelled
+from priorly.tables.source import Examples
 from priorly.tables.table import Dense, Sparse, Table
 from priorly.tables.values import positions
 
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2_000, 25_000, 5_000_000
-FOLDS = 5
-MOST_REPEATS = 20
+
+
+@dataclass(frozen=True)
+class Sample:
+    tally: Tally  # of all the rows
+    table: Table
+    labels: Ints
+    weights: Floats  # what each row stands for
 
 
 class Sampler:
@@ -55,7 +55,7 @@ class Sampler:
         if len(rows):
             self.pieces.append((examples.table.take(rows), labels[rows], weights[rows] / copies[rows]))
 
-    def sample(self) -> "Sample":
+    def sample(self) -> Sample:
         tables, labels, weights = zip(*self.pieces, strict=True)
         return Sample(self.tally, _stacked(tables, self.tally.schema), np.concatenate(labels), np.concatenate(weights))
 
@@ -77,45 +77,3 @@ def _stacked(tables: Sequence[Table], schema: Schema) -> Table:
 
     names = schema.names if schema.is_named else None
     return Frame([column(at) for at in range(len(schema.names))], names, sum(table.n_rows for table in tables))
-
-
-@dataclass(frozen=True)
-class Sample:
-    tally: Tally  # of all the rows
-    table: Table
-    labels: Ints
-    weights: Floats  # what each row stands for
-
-    def importance(self, model: Recipe | Model, seed: int, n_jobs: int | None) -> Importance:
-        """A fitted model is measured as it is. A recipe is fitted to four fifths of the rows, in turn, until enough
-        of the others have been scored."""
-        random, is_fitted = np.random.default_rng(seed), isinstance(model, Model)
-        order = random.permutation(len(self.labels))
-        folds = np.empty(len(order), int)
-        folds[np.argsort(self.labels[order], kind="stable")] = np.arange(len(order)) % (1 if is_fitted else FOLDS)
-        rises, weights, scored = [], [], 0
-        for fold in range(folds.max() + 1):
-            fitted = model if isinstance(model, Model) else self._fit(model, np.sort(order[folds != fold]), n_jobs)
-            enough = affordable_rows(fitted)
-            rows, repeats = order[folds == fold][:enough], int(np.clip(enough // len(order), 1, MOST_REPEATS))
-            weights.append(own := self.weights[rows])
-            donors = random.choice(len(rows), (repeats, len(rows)), p=own / own.sum())
-            truth = class_positions(self.tally.classes, fitted.classes)[self.labels[rows]]
-            base = fitted.base(None if is_fitted else self._priors(fitted))
-            rises.append(brier_rises(fitted, self.table.take(rows), truth, donors, base, n_jobs))
-            if (scored := scored + len(rows)) >= 0.8 * enough:
-                break
-        names = self.tally.schema.names
-        return ranked(fitted.recipe.title, names, np.concatenate(rises), np.concatenate(weights), not is_fitted)
-
-    def _fit(self, recipe: Recipe, rows: Ints, n_jobs: int | None) -> Model:
-        weights = self.weights[rows] if self.tally.sizes.is_fractional else None
-        labels = Words(self.labels[rows], self.tally.classes.tolist(), declared=True)
-        return fit(recipe, Labelled(self.table.take(rows), labels, weights), n_jobs)
-
-    def _priors(self, model: Model) -> Any:
-        """The whole table's shares, in place of a prior that was learned from the sample's."""
-        if model.recipe.given_priors() is not None or not np.allclose(model.prior, model.tally.sizes.shares):
-            return None
-        weights = self.tally.sizes.weight[class_positions(model.classes, self.tally.classes)]
-        return ratio(weights, weights.sum())
