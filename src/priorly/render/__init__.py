@@ -1,1 +1,1 @@
-"""Results as text and HTML."""
+"""Results as text, HTML and pictures, and models as SQL."""

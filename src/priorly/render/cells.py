@@ -17,6 +17,11 @@ def cell_text(cell: object) -> str:
     return printable(str(cell))
 
 
+def shown_title(grid: Grid) -> str:
+    """Empty where the first heading says the same."""
+    return "" if grid.title == grid.header[0] else printable(grid.title)
+
+
 def shown_rows(grid: Grid) -> tuple[list[list[str]], str]:
     """The first rows as text, and the note to put under them."""
     rows = [[_label(row[0]), *map(cell_text, row[1:])] for row in grid.rows[:MOST_ROWS]]

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from priorly.render.cells import cell_text, numeric_columns, shown_rows
+from priorly.render.cells import cell_text, numeric_columns, shown_rows, shown_title
 from priorly.results import Grid, Result
 from priorly.runtime.notes import printable
 
@@ -24,7 +24,6 @@ def _table(grid: Grid) -> str:
         pairs = zip(sides, map(escape, cells), strict=True)
         return "<tr>" + "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in pairs) + "</tr>"
 
-    has_title = grid.title and grid.title != grid.header[0]
-    caption = f"<caption>{escape(printable(grid.title))}</caption>" if has_title else ""
+    caption = f"<caption>{escape(title)}</caption>" if (title := shown_title(grid)) else ""
     head, body = line("th", [cell_text(cell) for cell in grid.header]), "".join(line("td", row) for row in rows)
     return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>{_paragraph(note) if note else ''}"

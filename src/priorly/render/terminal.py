@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from priorly.render.cells import cell_text, numeric_columns, shown_rows
+from priorly.render.cells import cell_text, numeric_columns, shown_rows, shown_title
 from priorly.results import Grid, Result
 from priorly.runtime.notes import printable
 
@@ -43,13 +43,10 @@ def show(result: Result, console: Console | None = None) -> None:
 
 
 def _show_grid(grid: Grid, console: Console) -> None:
-    header, (rows, note), is_numeric = (
-        [cell_text(cell) for cell in grid.header],
-        shown_rows(grid),
-        numeric_columns(grid),
-    )
-    if grid.title and grid.title != grid.header[0]:
-        console.print(Text(printable(grid.title), "bold"))
+    header, is_numeric = [cell_text(cell) for cell in grid.header], numeric_columns(grid)
+    rows, note = shown_rows(grid)
+    if title := shown_title(grid):
+        console.print(Text(title, "bold"))
     widest = min(WIDEST_CELL, (console.width - GUTTER) // 2)
     widths = [min(max(map(cell_len, column)), widest) for column in zip(header, *rows, strict=True)]
     for number, columns in enumerate(_side_by_side(widths, console.width)):

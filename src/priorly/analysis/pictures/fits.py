@@ -135,4 +135,4 @@ def _numbers(model: Model, column: int, rows: DrawnRows) -> NumberFit:
         points = np.unique(np.round(np.maximum(points[1:-1], 0))) if isinstance(likelihood, Rates) else points
         fitted = _likelihoods(model, column, points)
     name, observed = model.schema.names[column], densities(edges, rows, model)
-    return NumberFit(name, model.labels, edges, observed, points, fitted, is_implied, name in model.schema.habits.dates)
+    return NumberFit(name, model.labels, edges, observed, points, fitted, is_implied, model.schema.holds_dates(column))

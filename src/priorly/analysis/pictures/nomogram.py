@@ -9,7 +9,8 @@ import numpy as np
 from priorly.analysis.contributions import contributions
 from priorly.analysis.evaluation.classes import worth_showing
 from priorly.analysis.pictures.drawn_rows import cells_of
-from priorly.analysis.pictures.probes import bulk, owners, probe, round_step, usual_values
+from priorly.analysis.pictures.probes import owners, probe
+from priorly.analysis.pictures.usual import bulk, round_step, usual_values
 from priorly.analysis.reasons import columns_of_terms
 from priorly.likelihoods.categorical import Frequencies
 from priorly.likelihoods.gaussian import Bells
@@ -70,7 +71,7 @@ def nomogram(model: Model, label: object = None, X: Any = None) -> Nomogram:
     for (column, grid), own in zip(grids.items(), logs, strict=True):
         values = model.schema.levels.get(column, grid.tolist())
         name, is_number = model.schema.names[column], column not in model.schema.levels
-        scales.append(Scale(name, values, _against_rest(own, model, k), is_number, name in model.schema.habits.dates))
+        scales.append(Scale(name, values, _against_rest(own, model, k), is_number, model.schema.holds_dates(column)))
     scales.sort(key=lambda scale: -np.ptp(scale.evidence))
     others = str(model.labels[1 - k]) if len(model.labels) == 2 else "the rest"
     shown = scales[:MOST_SCALES]

@@ -93,7 +93,7 @@ def _predictions(model: Model, columns: list[int], across: Side, up: Side) -> In
     if not isinstance(model.likelihoods[0], Normals):
         return model.decisions(grid(across.middles, up.middles), Rule(), None, None).reshape(len(up.middles), -1)
     # Integrating out hundreds of indicators is too slow for every cell. Along a number, a normal's log is a parabola.
-    values = [side.middles if side.levels else np.linspace(*side.middles[[0, -1]], 3) for side in (across, up)]
+    values = [own.middles if own.levels else np.linspace(own.middles[0], own.middles[-1], 3) for own in (across, up)]
     scores = model.joint_log_probabilities(grid(*values)).reshape(len(values[1]), len(values[0]), -1)
     for axis, side in enumerate([up, across]):
         if not side.levels:

@@ -3,9 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from priorly.analysis.evaluation.classes import ClassFigures
 from priorly.analysis.evaluation.result import Evaluation
-from priorly.models.priors import find_classes
+from priorly.analysis.pictures.performance import classes_drawn, confusion
 from priorly.render.plots.style import (
     AGAINST,
     COLOURS,
@@ -22,41 +21,23 @@ from priorly.render.plots.style import (
     short,
 )
 from priorly.results import figure
-from priorly.runtime.arrays import ratio
-from priorly.tables.values import Value
 
 MOST_NUMBERED = 12  # classes in a matrix whose cells are large enough for their counts
 MOST_TICKS = 25
 
 
 def draw_confusion(ax: Axes, evaluation: Evaluation) -> Axes:
-    counts, names = evaluation.confusion, [short(label, 16) for label in evaluation.classes]
-    predicted = names
-    if evaluation.undecided.any():
-        counts, predicted = np.column_stack([counts, evaluation.undecided]), [*names, "undecided"]
-    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    matrix, names = confusion(evaluation), [short(label, 16) for label in evaluation.classes]
     make_room(ax, min(1.6 + 0.3 * len(names), 5))
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    ax.imshow(matrix.shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
     if len(names) <= MOST_NUMBERED:
-        for (row, column), count in np.ndenumerate(counts):
-            ink = "white" if shares[row, column] > 0.55 else "black" if count else GREY
+        for (row, column), count in np.ndenumerate(matrix.counts):
+            ink = "white" if matrix.shares[row, column] > 0.55 else "black" if count else GREY
             ax.text(column, row, figure(count), ha="center", va="center", color=ink, fontsize=11 - len(names) / 2.5)
     step = -(-len(names) // MOST_TICKS)
-    name_groups(ax, predicted, step)
+    name_groups(ax, [*names, "undecided"][: matrix.counts.shape[1]], step)
     ax.set_yticks(range(0, len(names), step), names[::step])
     return finish(ax, "Confusion matrix", "predicted (shade: share of the actual class)", "actual")
-
-
-def _chosen(evaluation: Evaluation, label: object) -> list[tuple[int, Value, ClassFigures]]:
-    """The class named, or else the positive one of two, or else the commonest that have a colour each."""
-    classes = evaluation.classes
-    if label is None and len(classes) > 2:
-        places = sorted(
-            sorted(range(len(classes)), key=lambda k: -evaluation.by_class[classes[k]].rows)[: len(COLOURS)]
-        )
-    else:
-        places = find_classes([evaluation.positive if label is None else label], classes)
-    return [(at, classes[k], evaluation.by_class[classes[k]]) for at, k in enumerate(places)]
 
 
 def _title(title: str, evaluation: Evaluation, label: object) -> str:
@@ -72,7 +53,7 @@ def _diagonal(ax: Axes, top: float = 1.0) -> None:
 
 def draw_roc(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
     lines, names = [], []
-    for k, name, own in _chosen(evaluation, label):
+    for k, (name, own) in enumerate(classes_drawn(evaluation, label, len(COLOURS)).items()):
         if own.roc is not None:
             lines += ax.plot(own.roc.false_positive_rate, own.roc.true_positive_rate, color=colour(k), ls=dashes(k))
             names.append(f"{short(name, 16)} (AUC {own.auc:.3f})")
@@ -82,25 +63,25 @@ def draw_roc(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
 
 
 def draw_calibration(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
-    chosen, lines, top = _chosen(evaluation, label), [], 0.0
-    for k, _, own in chosen:
+    chosen, lines, top = classes_drawn(evaluation, label, len(COLOURS)), [], 0.0
+    for k, own in enumerate(chosen.values()):
         predicted, observed = [at.predicted for at in own.deciles], [at.observed for at in own.deciles]
         lines += ax.plot(predicted, observed, color=colour(k), marker=marker(k), markersize=4, linestyle=dashes(k))
         top = max(top, *predicted, *observed)
     _diagonal(ax, min(1.1 * top, 1.0) or 1.0)
-    legend(ax, lines, [name for _, name, _ in chosen], loc="upper left")
+    legend(ax, lines, chosen, loc="upper left")
     return finish(
         ax, _title("Calibration", evaluation, label), "predicted probability, by tenths of the rows", "observed share"
     )
 
 
 def draw_gains(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
-    chosen, lines = _chosen(evaluation, label), []
-    for k, _, own in chosen:
+    chosen, lines = classes_drawn(evaluation, label, len(COLOURS)), []
+    for k, own in enumerate(chosen.values()):
         gains = np.array([0, *(at.gain for at in own.deciles)], float)
         lines += ax.plot(np.linspace(0, 1, 11), gains, color=colour(k), marker=marker(k), markersize=4, ls=dashes(k))
     _diagonal(ax)
-    legend(ax, lines, [name for _, name, _ in chosen], loc="lower right")
+    legend(ax, lines, chosen, loc="lower right")
     return finish(
         ax, _title("Gains", evaluation, label), "share of the rows, likeliest first", "share of the class found"
     )
@@ -108,7 +89,7 @@ def draw_gains(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
 
 def draw_tradeoff(ax: Axes, evaluation: Evaluation, label: object = None) -> Axes:
     asked = next(iter(evaluation.threshold or ()), evaluation.positive) if label is None else label
-    [(_, name, own)] = _chosen(evaluation, asked)
+    [(name, own)] = classes_drawn(evaluation, asked, 1).items()
     rows = [(at.cutoff, at.accepted, at.promised, at.delivered) for at in own.cutoffs if at.accepted]
     cutoffs, *curves = np.array(rows, float).reshape(-1, 4).T
     looks = (GREY, "-"), (FOR, "--"), (AGAINST, "-")

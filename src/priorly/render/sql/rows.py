@@ -52,12 +52,11 @@ class Rows:
 
     def _raw(self, column: int) -> Sql:
         source = self._source(column)
-        if (name := self.schema.names[column]) in self.schema.habits.dates:
-            if self.query.dialect == "sqlite" or "TIME_TO_UNIX" not in exp.TimeToUnix(this=number(0)).sql(
-                self.query.dialect
-            ):
+        if self.schema.holds_dates(column):
+            dialect, name = self.query.dialect, self.schema.names[column]
+            if dialect == "sqlite" or "TIME_TO_UNIX" not in exp.TimeToUnix(this=number(0)).sql(dialect):
                 return self.query.name("raw", self._days(source))
-            note(f"SQLGlot cannot count seconds in {self.query.dialect}, so give {name!r} as days since 1970.")
+            note(f"SQLGlot cannot count seconds in {dialect}, so give {name!r} as days since 1970.")
         value = double(source)
         if self.query.dialect == "sqlite":  # which keeps a blank as text, and would cast it to 0
             is_text = equal(exp.Anonymous(this="TYPEOF", expressions=[source]), constant("text"))
