@@ -147,8 +147,7 @@ def explain(model: Model, row: Any, priors: Any = None) -> Explanation:
         log_joint = np.fmax(np.log(prior) + total, -np.inf)
         log_evidence = float(np.logaddexp.reduce(log_joint))
         likelihood, joint, evidence = np.exp(total), np.exp(log_joint), float(np.exp(log_evidence))
-    posterior, weights = model.probabilities(table, priors)[0], model.tally.sizes.weight
-    is_learned = np.array_equal(prior, model.tally.sizes.shares)
+    posterior = model.probabilities(table, priors)[0]
     return Explanation(
         prediction=labels[posterior.argmax()],
         prior=_by_class(labels, prior),
@@ -159,10 +158,15 @@ def explain(model: Model, row: Any, priors: Any = None) -> Explanation:
         posterior=_by_class(labels, posterior),
         log_likelihood=_by_class(labels, total),
         log_evidence=log_evidence,
-        prior_working={
-            label: fraction(own, weights.sum()) * is_learned for label, own in zip(labels, weights, strict=True)
-        },
+        prior_working=dict(zip(labels, prior_workings(model, prior), strict=True)),
     )
+
+
+def prior_workings(model: Model, prior: Floats) -> list[str]:
+    """Such as '9/14' for each class, if the prior is their shares of the rows."""
+    sizes = model.tally.sizes
+    is_learned = np.array_equal(prior, sizes.shares)
+    return [fraction(own, sizes.weight.sum()) * is_learned for own in sizes.weight]
 
 
 def _by_class(labels: list[Value], values: Floats) -> ByClass:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from priorly.analysis.explanation import prior_workings
 from priorly.models.model import Model
-from priorly.results import Grid, Result, fraction, worked
+from priorly.results import Grid, Result, worked
 from priorly.runtime.notes import counted
 from priorly.tables.values import Name, written
 
@@ -40,11 +41,8 @@ class Overview(Result):
 def overview(model: Model) -> Overview:
     tally, schema, recipe = model.tally, model.schema, model.recipe
     weights, total = tally.sizes.weight.tolist(), float(tally.sizes.weight.sum())
-    is_learned = np.array_equal(model.prior, tally.sizes.shares)
-    classes = [
-        [label, weight, worked(prior, fraction(weight, total) * is_learned)]
-        for label, weight, prior in zip(model.labels, weights, model.prior.tolist(), strict=True)
-    ]
+    priors = map(worked, model.prior.tolist(), prior_workings(model, model.prior))
+    classes = [list(row) for row in zip(model.labels, weights, priors, strict=True)]
     families = np.full(len(schema.names), "left out", object)
     for likelihood in model.likelihoods:
         families[likelihood.columns] = likelihood.family_name
