@@ -17,7 +17,7 @@ from scipy.stats import multivariate_normal
 import priorly as pr
 from priorly.likelihoods.posterior import probabilities_of
 from priorly.runtime import kernels
-from priorly.tables.table import in_row_order
+from priorly.tables.row_order import Strips, in_row_order
 
 
 def posterior(case, X, y, steps, monkeypatch):
@@ -92,5 +92,20 @@ def test_probabilities_are_as_exact_as_scipys_even_in_the_tails(n_classes):
 @pytest.mark.parametrize("shape", [(1, 9), (3, 2), (8, 8), (1030, 19), (70_001, 5)])
 def test_any_shape_is_put_in_row_order(shape):
     cells = np.asfortranarray(np.random.default_rng(0).integers(-(2**63), 2**63, shape))
-    assert_array_equal(in_row_order(cells), cells)
-    assert_array_equal(in_row_order(cells[1:-1, ::2]), cells[1:-1, ::2])
+    assert_array_equal(in_row_order(cells, np.int64), cells)
+    assert_array_equal(in_row_order(cells[1:-1, ::2], np.int64), cells[1:-1, ::2])
+    assert_array_equal(in_row_order(cells[:, ::-1]), cells[:, ::-1].astype(float))
+
+
+@pytest.mark.parametrize("steps", [np.inf, 0])
+def test_columns_of_every_type_are_gathered(steps, monkeypatch):
+    monkeypatch.setattr(kernels.Policy, "interpreted_steps", steps)
+    monkeypatch.setattr(kernels.Policy, "steps_once_loaded", steps)
+    monkeypatch.setattr(kernels.Kernel, "__call__", kernels.Kernel._interpret_or_compile)
+    random = np.random.default_rng(0)
+    whole = [random.integers(-(2**63), 2**63, 602).astype(own)[::2] for own in [*"?bhiqBHIQ", ">i2"]]
+    fractions = [random.normal(size=301).astype(own) for own in [*"efdg", ">f8"]]
+    expected = np.column_stack([own.astype(float) for own in whole + fractions])
+    assert_array_equal(Strips.of(whole + fractions, 301).rows(slice(3, 300)), expected[3:300])
+    expected = np.column_stack([own.astype(np.int64) for own in whole])
+    assert_array_equal(Strips.of(whole, 301).rows(slice(None), np.int64), expected)

@@ -21,7 +21,7 @@ from priorly.summaries.tally import Tally
 from priorly.summaries.values import count_values
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.hashing import factorize_rows
-from priorly.tables.table import in_row_order
+from priorly.tables.row_order import in_row_order
 from priorly.tables.values import Name
 
 MOST_EXACT_VALUES = 20

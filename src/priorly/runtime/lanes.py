@@ -4,6 +4,7 @@ Lanes can be combined by + - * /, with each other or with a number. Here they ar
 what an interpreted kernel uses; `registers.py` tells Numba to keep them in vector registers. Both give the same bits.
 """
 
+import ctypes
 import math
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from priorly.runtime.arrays import Array, Floats
 
 LANES = 8
+CELL_TYPES = tuple(map(np.dtype, ["f8", "f4", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1"]))
 EXPONENT_IN_LOW_BITS = 2.0**52 + 1023
 Lanes = Floats
 Place = tuple[Any, ...]  # of integers
@@ -41,6 +43,14 @@ def load(array: Floats, place: Place, count: int = LANES) -> Lanes:
     return lanes
 
 
+def load_cells(address: int, kind: int, start: int, count: int, as_integers: bool) -> Lanes:
+    """From a column of `CELL_TYPES[kind]` at this address. With `as_integers`, an integer's lane has its 64 bits."""
+    dtype, lanes, count = CELL_TYPES[kind], np.zeros(LANES), min(count, LANES)
+    cells = np.frombuffer(ctypes.string_at(int(address) + start * dtype.itemsize, count * dtype.itemsize), dtype)
+    lanes.view(np.int64 if as_integers and dtype.kind != "f" else np.float64)[:count] = cells
+    return lanes
+
+
 def store(array: Floats, place: Place, lanes: Lanes, count: int = LANES) -> None:
     array[place[:-1]][place[-1] : place[-1] + min(count, LANES)] = lanes[:count]
 
@@ -63,6 +73,21 @@ def if_known(test: Lanes, lanes: Lanes) -> Lanes:
 def lesser(first: Lanes, second: Lanes) -> Lanes:
     """The second wherever either is NaN."""
     return np.where(first < second, first, second)
+
+
+def greater(first: Lanes, second: Lanes) -> Lanes:
+    """The second wherever either is NaN."""
+    return np.where(first > second, first, second)
+
+
+def if_below(lanes: Lanes, limits: Lanes) -> Lanes:
+    """0 wherever a lane is NaN or not below its limit."""
+    return np.where(lanes < limits, lanes, 0.0)
+
+
+def with_low_bits(lanes: Lanes, mask: int, bits: int) -> Lanes:
+    """Each lane with these bits in place of those of the mask."""
+    return (lanes.view(np.int64) & ~mask | bits).view(np.float64)
 
 
 def total(lanes: Lanes) -> float:

@@ -108,13 +108,36 @@ _compiles(lanes.spread)(lambda builder, value: value)
 
 @_compiles(lanes.load)
 def _load(builder: Any, address: Address, count: Any = ALL) -> Any:
-    loaded, name = cgutils.alloca_once_value(builder, ZEROS), f"llvm.masked.load.v{LANES}f64.p0"
+    vector = address.pointer.type.pointee
+    zeros, name = vector(None), f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
+    loaded = cgutils.alloca_once_value(builder, zeros)
     _whole_or_masked(
         builder,
         count,
-        lambda: builder.store(builder.load(address.pointer, align=8), loaded),
-        lambda mask: builder.store(_call(builder, name, VECTOR, address.pointer, ALIGNMENT, mask, ZEROS), loaded),
+        lambda: builder.store(builder.load(address.pointer, align=1), loaded),
+        lambda mask: builder.store(_call(builder, name, vector, address.pointer, INT32(1), mask, zeros), loaded),
     )
+    return builder.load(loaded)
+
+
+@_compiles(lanes.load_cells)
+def _load_cells(builder: Any, address: Any, kind: Any, start: Any, count: Any, as_integers: Any) -> Any:
+    loaded, after = cgutils.alloca_once_value(builder, ZEROS), builder.append_basic_block()
+    switch = builder.switch(kind, after)
+    for case, dtype in enumerate(lanes.CELL_TYPES):
+        switch.add_case(INT64(case), branch := builder.append_basic_block())
+        builder.position_at_end(branch)
+        cell = {"f8": ir.DoubleType(), "f4": ir.FloatType()}.get(dtype.str[1:], ir.IntType(8 * dtype.itemsize))
+        first = builder.add(address, builder.mul(start, INT64(dtype.itemsize)))
+        cells = _load(builder, Address(builder.inttoptr(first, ir.VectorType(cell, LANES).as_pointer()), []), count)
+        if dtype.kind == "f":
+            cells = builder.fpext(cells, VECTOR)
+        else:
+            widen, convert = (builder.sext, builder.sitofp) if dtype.kind == "i" else (builder.zext, builder.uitofp)
+            cells = builder.select(as_integers, builder.bitcast(widen(cells, INTEGERS), VECTOR), convert(cells, VECTOR))
+        builder.store(cells, loaded)
+        builder.branch(after)
+    builder.position_at_end(after)
     return builder.load(loaded)
 
 
@@ -143,6 +166,22 @@ def _if_known(builder: Any, test: Any, value: Any) -> Any:
 @_compiles(lanes.lesser)
 def _lesser(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+
+@_compiles(lanes.greater)
+def _greater(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", first, second), first, second)
+
+
+@_compiles(lanes.if_below)
+def _if_below(builder: Any, value: Any, limits: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", value, limits), value, ZEROS)
+
+
+@_compiles(lanes.with_low_bits)
+def _with_low_bits(builder: Any, value: Any, mask: Any, bits: Any) -> Any:
+    kept = builder.and_(builder.bitcast(value, INTEGERS), _repeated(builder, builder.not_(mask)))
+    return builder.bitcast(builder.or_(kept, _repeated(builder, bits)), VECTOR)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: Iterable[int]) -> Any:

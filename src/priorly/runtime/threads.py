@@ -3,9 +3,8 @@
 import os
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
@@ -57,20 +56,46 @@ def serial_blas() -> Iterator[None]:
                 _SerialBlas.limit.restore_original_limits()
 
 
+@cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    """Threads that are kept, since starting one takes as long as a small table does. A forked child starts its own."""
+    return ThreadPoolExecutor(count, "priorly")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
+
+
 def in_order(task: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
-    """`map` on threads. Only a few results wait at a time, and no thread outlives the call, so forking is safe."""
+    """`map` on threads, of which the caller is one. Only a few results wait at a time."""
     if len(items) < 2:
         yield from map(task, items)
         return
-    threads = thread_count(n_jobs)
-    with serial_blas(), ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[R]] = deque()
-        for item in items:
-            waiting.append(pool.submit(task, item))
-            if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    threads, waiting = thread_count(n_jobs), list[tuple[Future[R], T]]()
+    with serial_blas():
+        try:
+            for item in items:
+                waiting.append((_helpers(threads - 1).submit(task, item) if threads > 1 else Future(), item))
+                if len(waiting) > 2 * threads:
+                    yield _first_result(task, waiting)
+            while waiting:
+                yield _first_result(task, waiting)
+        finally:
+            wait([future for future, _ in waiting if not future.cancel()])
+
+
+def _first_result(task: Callable[[T], R], waiting: list[tuple[Future[R], T]]) -> R:
+    """Until that is ready, take on tasks that no helper has started. So a task may itself call `in_order`."""
+    for at, (future, item) in enumerate(waiting):
+        if waiting[0][0].done():
+            break
+        if future.cancel():
+            waiting[at] = (own := Future[R]()), item
+            try:
+                own.set_result(task(item))
+            except Exception as error:  # raised in its turn, so that which error shows does not depend on timing
+                own.set_exception(error)
+    return waiting.pop(0)[0].result()
 
 
 def spans(count: int, size: int) -> list[slice]:

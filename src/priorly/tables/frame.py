@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
+from priorly.runtime.arrays import Array, Flags, Ints, Rows
 from priorly.runtime.threads import in_order
 from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words
-from priorly.tables.table import ROWS_WORTH_THREADS, Habits, Table, in_row_order
+from priorly.tables.row_order import Strips
+from priorly.tables.table import ROWS_WORTH_THREADS, Habits, Table
 from priorly.tables.values import Name, Value, iso_days
 
-WIDE = 128  # with more columns, a block's piece of each is too short to be worth a call
 MOST_NUMBERS_AMONG_WORDS = 20
-
-_stacking = Lock()
 
 
 class Frame(Table):
@@ -27,8 +25,11 @@ class Frame(Table):
         self._columns, self.names, self.habits = list(columns), names, habits
         self.n_rows, self.n_columns = n_rows, len(columns)
         self._is_read = [False] * self.n_columns
-        self._word_numbers: dict[int, Floats] = {}
-        self._stacks: dict[tuple[type, bytes], Array] = {}
+        self._strips: dict[tuple[str, bytes], Strips] = {}
+        self._finding_strips = Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self._columns, self.names, self.n_rows, self.habits)  # addresses mean nothing elsewhere
 
     def select(self, columns: Sequence[int]) -> Table:
         names = self.names and [self.names[position] for position in columns]
@@ -60,32 +61,27 @@ class Frame(Table):
         return not (self._is_read[position] or is_numeric)
 
     def stored(self, columns: Ints, rows: slice) -> Array:
-        return self._side_by_side(self._numbers_in, np.float64, columns, rows)
+        return self._in_strips(self._numbers_in, columns).rows(rows)
 
     def keys(self, columns: Ints, rows: slice) -> Ints:
-        return in_row_order(self._side_by_side(self._keys_in, np.int64, columns, rows))
+        return self._in_strips(self._keys_in, columns).rows(rows, np.int64)
 
-    def _numbers_in(self, position: int, rows: slice) -> Array:
+    def _numbers_in(self, position: int) -> Array:
         column = self._plain(position)
-        return self._numbers_of(position)[column.codes[rows]] if isinstance(column, Words) else column[rows]
+        if not isinstance(column, Words):
+            return column
+        return np.array([self._number(value, position) for value in column.values], float)[column.codes]
 
-    def _keys_in(self, position: int, rows: slice) -> Ints:
+    def _keys_in(self, position: int) -> Ints:
         column = self._plain(position)
-        return column.codes[rows] if isinstance(column, Words) else as_keys(column[rows])
+        return column.codes if isinstance(column, Words) else as_keys(column) if column.dtype.kind == "f" else column
 
-    def _side_by_side(self, read: Callable[[int, slice], Array], dtype: type, columns: Ints, rows: slice) -> Array:
-        def stacked(rows: slice) -> Array:
-            cells = np.empty((len(columns), rows.stop - rows.start), dtype)
-            for target, position in zip(cells, columns.tolist(), strict=True):
-                target[:] = read(position, rows)
-            return cells.T
-
-        if len(columns) <= WIDE:
-            return stacked(rows)
-        with _stacking:
-            if (key := (dtype, columns.tobytes())) not in self._stacks:
-                self._stacks[key] = stacked(slice(0, self.n_rows))
-        return self._stacks[key][rows]
+    def _in_strips(self, read: Callable[[int], Array], columns: Ints) -> Strips:
+        key = read.__name__, columns.tobytes()
+        with self._finding_strips:
+            if key not in self._strips:
+                self._strips[key] = Strips.of(list(map(read, columns.tolist())), self.n_rows)
+        return self._strips[key]
 
     def key_type(self, position: int) -> np.dtype[Any] | Words:
         column = self._plain(position)
@@ -111,12 +107,6 @@ class Frame(Table):
                 "Replace the words with numbers or gaps, or make every cell a string."
             )
         return bool(words)
-
-    def _numbers_of(self, position: int) -> Floats:
-        if position not in self._word_numbers:
-            values = self._columns[position].values
-            self._word_numbers[position] = np.array([self._number(value, position) for value in values], float)
-        return self._word_numbers[position]
 
     def _number(self, value: Value | None, position: int) -> float:
         try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from priorly.runtime.notes import listed
 from priorly.tables.columns import is_date, library_of
-from priorly.tables.frame import WIDE, Frame
+from priorly.tables.frame import Frame
 from priorly.tables.table import Dense, Habits, Sparse, Table
 from priorly.tables.values import Name
 
@@ -79,7 +79,7 @@ def _from_polars(frame: Any) -> Table:
 
 def _is_one_matrix(frame: Any) -> bool:
     """Whether asking for one matrix beats asking for each column."""
-    return frame.shape[0] < SHORT_FRAME or frame.shape[1] > WIDE
+    return frame.shape[0] < SHORT_FRAME
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Table:

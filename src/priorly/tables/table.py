@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
-from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, turn
 from priorly.tables.columns import Column, Words, as_keys
+from priorly.tables.row_order import in_row_order
 from priorly.tables.values import Name
 
 BLOCK_CELLS = 1 << 19  # 4 MB of numbers: within the cache, yet long beside the Python around it
 ROWS_WORTH_THREADS = 20_000
-RUN = 512  # rows read from each column at a time, so that reading ahead pays
 
 
 @dataclass(frozen=True)
@@ -64,11 +62,12 @@ class Table(ABC):
 
     def keys(self, columns: Ints, rows: slice) -> Ints:
         """Integers that are equal, within a column, for equal cells."""
-        return as_keys(in_row_order(self.stored(columns, rows)))
+        cells = self.stored(columns, rows)
+        return as_keys(in_row_order(cells, np.float64 if cells.dtype.kind == "f" else np.int64))
 
     def numbers(self, columns: Ints, rows: slice) -> Floats:
         """Some cells as float64 in row order, the one form that kernels take."""
-        return in_row_order(self.stored(columns, rows).astype(np.float64, copy=False))
+        return in_row_order(self.stored(columns, rows))
 
     def holds_categories(self, skip: Container[int] = ()) -> Flags:
         """Which columns are categories unless the user says otherwise."""
@@ -79,23 +78,6 @@ class Table(ABC):
 
     def name(self, position: int) -> Name:
         return int(position) if self.names is None else self.names[position]
-
-
-@kernel()
-def _transpose(columns: Floats, rows: Floats) -> None:
-    width, length = columns.shape
-    for run in range(0, length, RUN):
-        for column in range(0, width, LANES):
-            for row in range(run, min(run + RUN, length), LANES):
-                turn(columns, (column, row), width - column, length - row, rows, (row, column))
-
-
-def in_row_order(cells: Array) -> Array:
-    if cells.flags.c_contiguous or cells.strides[0] != 8 or cells.itemsize != 8:
-        return np.ascontiguousarray(cells)
-    ordered = np.empty(cells.shape, cells.dtype)
-    _transpose(cells.T.view(np.float64), ordered.view(np.float64))  # only bits are moved, whatever they stand for
-    return ordered
 
 
 class Matrix(Table):
