@@ -12,6 +12,7 @@ from priorly.likelihoods.auto import trees
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.linear import LinearForms
 from priorly.likelihoods.auto.mixtures import TAIL, Densities
+from priorly.likelihoods.auto.part import every_class
 from priorly.models.auto import weighing
 from priorly.models.auto.folding import in_folds
 from priorly.models.auto.growing import grow
@@ -50,7 +51,7 @@ def test_densities_are_mixtures_of_student_t(known):
         for share, mean, own in zip(shares, means, covariances, strict=True)
     ]
     np.testing.assert_allclose(centred(densities.logs(values)), centred(np.array([logsumexp(each[:2], 0), each[2]])))
-    np.testing.assert_allclose(densities.split(values).sum(axis=0), densities.logs(values))
+    np.testing.assert_allclose(densities.split(values, every_class(2, 9)).sum(axis=0), densities.logs(values))
 
 
 def test_a_linear_form_is_a_normal_density_with_the_unknown_integrated_out():

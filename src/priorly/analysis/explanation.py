@@ -13,7 +13,6 @@ from priorly.runtime.arrays import Floats
 from priorly.runtime.notes import counted, listed
 from priorly.tables.block import Block
 from priorly.tables.dates import date_text
-from priorly.tables.levels import level_index
 from priorly.tables.row import as_row, cell
 from priorly.tables.values import Name, Value, written
 
@@ -139,7 +138,7 @@ def strongest(logs: Floats) -> list[int]:
 
 def explain(model: Model, row: Any, priors: Any = None) -> Explanation:
     table, labels = as_row(row, model.schema), model.labels
-    block = Block(table, model.schema, level_index(table, model.schema) if model.schema.levels else None, slice(0, 1))
+    block = Block.whole(table, model.schema)
     logs = np.fmax(model.split(block)[0], -np.inf)
     prior = model.prior if priors is None else np.exp(model.base(priors))
     with np.errstate(all="ignore"):

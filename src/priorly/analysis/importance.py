@@ -70,8 +70,8 @@ def ranked(title: str, names: Sequence[Name], rises: Floats, weights: Floats, is
 
 def _columns_used(model: Model) -> tuple[list[int], bool]:
     """In the order of the model's terms; and whether each has just one term, all to itself."""
-    terms = [own for likelihood in model.likelihoods for own in likelihood.term_columns()]
-    used = list(dict.fromkeys(column for at in model.term_order for column in terms[at]))
+    terms = model.term_columns
+    used = list(dict.fromkeys(column for own in terms for column in own))
     return used, len(used) == len(terms) and all(len(own) == 1 for own in terms)
 
 

@@ -1,140 +1,167 @@
-"""How far each term puts one class ahead of another, and the terms that do so most."""
+"""The terms that put one class of each row farthest ahead of another."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from priorly.likelihoods.linear_counts import LinearInCounts
-from priorly.models.model import Model
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, greater, if_below, lesser, load, prefetch, spread, store, turn, with_low_bits
 from priorly.tables.block import Block
-from priorly.tables.counts import SparseCounts
-from priorly.tables.table import Sparse, Table
+from priorly.tables.counts import ENTRIES_AHEAD, SparseCounts
+from priorly.tables.table import Sparse
 
-NONE = -1
-TILE = 32
+TILE = 8 * LANES
 SLIGHTEST = 1e-9  # a lead below this is a rounding error
+NAN_IF_FALSE = np.array([np.nan, 0.0])  # to add, in place of a branch that would often be mispredicted
+DECISIVE = 1e300  # infinity has no low bits to spare
 
 
 class Strongest(NamedTuple):
-    """rows x n, the strongest first. Where a row has no more terms in its favour: NONE, and NaN."""
+    """n x rows, the strongest first. Where a row has no more terms in its favour: one past the last term, and NaN."""
 
     terms: Ints
     leads: Floats
+    cells: Floats  # each has the row's cells in the columns behind the term
 
 
-@kernel(lambda leads, *_: 8 * (leads.size + TILE**2))
-def _rank(leads: Floats, bits: Ints, starts: Ints, places: Ints, found: Floats) -> None:
-    """Positive floats order as their bits do. The lowest bits make way for the entry's place, so that `max` and `min`
-    can keep a row's best three with no branch, for a tile of rows at once. Further passes take the next three."""
-    n, keys, best = len(places), np.empty((TILE, TILE), np.int64), np.empty((4, TILE), np.int64)
-    for first_row in range(0, len(starts) - 1, TILE):
-        own, longest, mask = starts[first_row : first_row + TILE + 1], 0, 1023
-        for row in range(len(own) - 1):
-            longest = max(longest, own[row + 1] - own[row])
+@kernel(lambda leads, *_: 8 * (leads.size + TILE))
+def _rank(leads: Floats, starts: Ints, signs: Floats, none: int, first: int, places: Ints, found: Floats) -> None:
+    """The best places in each row's run of leads times its sign, written from row `first` on. Lanes are rows.
+
+    A lead's lowest bits make way for its place, so that the best three are kept with no branch. Further passes take
+    the next three.
+    """
+    n, n_rows = len(places), len(starts) - 1
+    runs, turned, best = np.empty((LANES, TILE)), np.empty((TILE, LANES)), np.empty((3, LANES))
+    bits = best.view(np.int64)
+    for row in range(0, n_rows, LANES):
+        size, longest, mask, limit = min(LANES, n_rows - row), 0, 1023, spread(np.inf)
+        for lane in range(size):
+            longest = max(longest, starts[row + lane + 1] - starts[row + lane])
         while mask < longest:
             mask += mask + 1
-        best[2] = 0x7FF8 << 48  # above infinity, and below NaN
+        own_signs = load(signs, (row,), size)
         for slot in range(0, n, 3):
-            for row in range(TILE):
-                best[0, row], best[1, row], best[2, row], best[3, row] = 0, 0, 0, best[2, row]
+            a = b = c = spread(0.0)
             for skipped in range(0, longest, TILE):
-                for row in range(len(own) - 1):
-                    start = own[row] + skipped
-                    size = max(min(TILE, own[row + 1] - start), 0)
-                    for place in range(size):
-                        keys[place, row] = bits[np.uint64(start + place)]
-                    for place in range(np.uint64(size), np.uint64(min(TILE, longest - skipped))):
-                        keys[place, row] = -1
-                for place in range(min(TILE, longest - skipped)):
-                    for row in range(TILE):
-                        key = (keys[place, row] | mask) ^ (skipped + place)
-                        key = key if key < best[3, row] else 0
-                        best[2, row] = max(best[2, row], min(best[1, row], key))
-                        best[1, row] = max(best[1, row], min(best[0, row], key))
-                        best[0, row] = max(best[0, row], key)
+                width = min(TILE, longest - skipped)
+                for lane in range(size):
+                    start, stop = starts[row + lane] + skipped, starts[row + lane + 1]
+                    for at in range(0, width, LANES):
+                        store(runs, (lane, at), load(leads, (start + at,), stop - start - at))
+                for at in range(0, width, LANES):
+                    turn(runs, (0, at), LANES, LANES, turned, (at, 0))
+                for at in range(width):
+                    lead = lesser(spread(DECISIVE), load(turned, (at, 0)) * own_signs)
+                    key = if_below(with_low_bits(lead, mask, mask - skipped - at), limit)
+                    a, b, c = greater(a, key), greater(b, lesser(a, key)), greater(c, lesser(b, key))
+            for rank, keys in enumerate((a, b, c)):
+                store(best, (rank, 0), keys)
+            limit = c
             for rank in range(min(3, n - slot)):
-                for row in range(len(own) - 1):
-                    place, at = mask - (best[rank, row] & mask), np.uint64(first_row + row)
-                    lead = leads[np.uint64(own[row] + place)] if best[rank, row] else 0.0
-                    places[slot + rank, at] = place if lead > SLIGHTEST else NONE
-                    found[slot + rank, at] = lead if lead > SLIGHTEST else np.nan
+                for lane in range(size):
+                    counts, place = int(best[rank, lane] > SLIGHTEST), mask - (bits[rank, lane] & mask)
+                    own, lead = np.uint64(first + row + lane), leads[np.uint64((starts[row + lane] + place) & -counts)]
+                    places[slot + rank, own] = none + ((place - none) & -counts)
+                    found[slot + rank, own] = abs(lead) + NAN_IF_FALSE[counts]
 
 
-def _ranked(leads: Floats, n: int, starts: Ints | None = None) -> Strongest:
-    """Of a matrix's rows, or of the runs of a flat array."""
-    starts = np.arange(len(leads) + 1) * leads.shape[1] if starts is None else starts.astype(np.int64)
-    places, found = np.empty((n, len(starts) - 1), np.int32), np.empty((n, len(starts) - 1))
-    flat = leads.ravel()
-    _rank(flat, flat.view(np.int64), starts, places, found)
-    return Strongest(places.T, found.T)
-
-
-def leads(model: Model, block: Block, own: Ints, rival: Ints) -> Floats:
-    """rows x terms of log-likelihood ratios."""
-    return model.in_term_order([likelihood.leads(block, own, rival) for likelihood in model.likelihoods])
-
-
-def stays_sparse(model: Model, table: Table) -> bool:
-    """Whether the stored cells, and a few of the zeros, are all that need a look."""
-    counts = model.likelihoods[0]
-    if not isinstance(table, Sparse) or not isinstance(counts, LinearInCounts) or len(counts.columns) < table.n_columns:
-        return False
-    tables = [own for own in (counts.at_one, counts.at_zero, table.cells.data) if own is not None]
-    return all(np.isfinite(own).all() for own in tables) and (getattr(counts.family, "binarize", 0) or 0) >= 0
-
-
-def strongest(model: Model, block: Block, own: Ints, rival: Ints, n: int) -> Strongest:
-    """The `n` terms of each row that put its `own` class farthest ahead of its `rival`."""
-    return _ranked(leads(model, block, own, rival), n)
-
-
-@kernel(lambda columns, starts, rows, *_: len(rows) * 8)
-def _first_absent(columns: Ints, starts: Ints, rows: Ints, order: Ints, width: int, out: Ints) -> None:
-    """For these rows, the first columns of `order` that they do not store."""
-    stored_by = np.full(width, -1)
-    for row in rows:
-        for entry in range(starts[row], starts[row + 1]):
-            stored_by[columns[entry]] = row
-        count = 0
-        for column in order:
-            if count == out.shape[1]:
-                break
-            if stored_by[column] != row:
-                out[row, count] = column
-                count += 1
+def rank(leads: Floats, signs: Floats, first: int, out: Strongest) -> None:
+    """Fill in the terms and their leads from row `first` on, given rows x terms."""
+    n_rows, n_terms = leads.shape
+    _rank(leads.ravel(), np.arange(n_rows + 1) * n_terms, signs, n_terms, first, out.terms, out.leads)
 
 
 @kernel(lambda starts, columns, *_: len(columns))
 def _subtract_stored(
-    starts: Ints, columns: Ints, values: Array, slopes: Floats, heights: Floats, own: Ints, rival: Ints, out: Floats
+    starts: Ints, columns: Ints, values: Array, at_one: Floats, at_zero: Floats, own: Ints, rival: Ints, out: Floats
 ) -> None:
+    ahead, last = np.uint64(ENTRIES_AHEAD), np.uint64(max(len(columns) - 1, 0))
     for row in range(len(own)):
         a, b = np.uint64(own[row]), np.uint64(rival[row])
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            at = columns[entry]
-            out[entry] = (slopes[at, a] - slopes[at, b]) * values[entry]
-            if len(heights):
-                out[entry] += heights[at, a] - heights[at, b]
+            prefetch(at_one, (columns[min(entry + ahead, last)], 0))
+            at, value = columns[entry], float(values[entry])
+            lead = value * (at_one[at, a] - at_one[at, b]) if value else 0.0
+            if len(at_zero) and value != 1:
+                lead += (1 - value) * (at_zero[at, a] - at_zero[at, b])
+            out[entry] = lead
 
 
-def strongest_of_sparse(model: Model, block: Block, own: Ints, rival: Ints, n: int) -> Strongest:
-    """As `strongest`, where the table `stays_sparse`."""
-    [likelihood] = model.likelihoods
-    assert isinstance(likelihood, LinearInCounts)
-    counts, at_one, at_zero = likelihood.family.read(block)[0].summed(), likelihood.at_one, likelihood.at_zero
-    assert isinstance(counts, SparseCounts)
-    stored = np.empty(len(counts.values))
-    _subtract_stored(counts.starts, counts.columns, counts.values, *likelihood.lines(), own, rival, stored)
-    places, found = _ranked(stored, n, counts.starts)
-    terms = np.append(counts.columns, NONE)[np.where(places == NONE, NONE, places + counts.starts[:-1, None])]
-    if at_zero is None:
-        return Strongest(terms, found)
-    absent, pairs = np.full(terms.shape, NONE), own * len(at_one) + rival
-    for pair in np.unique(pairs).tolist():
-        order = np.argsort(at_zero[pair % len(at_one)] - at_zero[pair // len(at_one)], kind="stable")
-        _first_absent(counts.columns, counts.starts, np.flatnonzero(pairs == pair), order, counts.width, absent)
-    zeros = np.where(absent == NONE, 0.0, at_zero[own[:, None], absent] - at_zero[rival[:, None], absent])
-    places, found = _ranked(np.hstack([found, zeros]), n)
-    return Strongest(np.where(places == NONE, NONE, np.take_along_axis(np.hstack([terms, absent]), places, 1)), found)
+@kernel(lambda starts, *_: 3 * len(starts))
+def _name_entries(
+    starts: Ints, columns: Ints, values: Array, none: int, first: int, terms: Ints, cells: Floats
+) -> None:
+    """From places in rows to columns, and their cells."""
+    for slot in range(len(terms)):
+        for row in range(len(starts) - 1):
+            own = np.uint64(first + row)
+            counts = terms[slot, own] != none
+            entry = np.uint64(starts[row] + np.int64(terms[slot, own]))
+            terms[slot, own], cells[slot, own, 0] = (columns[entry], float(values[entry])) if counts else (none, np.nan)
+
+
+@kernel(lambda starts, columns, *_: len(columns) + 8 * len(starts))
+def _add_absent(
+    starts: Ints,
+    columns: Ints,
+    at_zero: Floats,
+    order: Ints,
+    reach: Floats,
+    own: Ints,
+    rival: Ints,
+    first: int,
+    terms: Ints,
+    leads: Floats,
+    cells: Floats,
+) -> None:
+    """Try a row's zeros in the order of the most that each could count against its rival, until none could enter."""
+    last = len(terms) - 1
+    for row in range(len(own)):
+        a, b, at = np.uint64(own[row]), np.uint64(rival[row]), np.uint64(first + row)
+        least = leads[last, at] if leads[last, at] > 0 else SLIGHTEST
+        for place in range(order.shape[1] if a != b else 0):
+            if reach[b, place] <= least:
+                break
+            column = order[b, place]
+            lead, is_stored = at_zero[column, a] - at_zero[column, b], False
+            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + (lead > least)])):
+                is_stored |= columns[entry] == column
+            if lead > least and not is_stored:
+                slot = last
+                while slot and not leads[slot - 1, at] >= lead:
+                    terms[slot, at], leads[slot, at] = terms[slot - 1, at], leads[slot - 1, at]
+                    cells[slot, at, 0], slot = cells[slot - 1, at, 0], slot - 1
+                terms[slot, at], leads[slot, at], cells[slot, at, 0] = column, lead, 0.0
+                least = leads[last, at] if leads[last, at] > 0 else SLIGHTEST
+
+
+class SparseLeads:
+    """For counts in a sparse table, where the stored cells and a few of the zeros are all that need a look."""
+
+    def __init__(self, likelihood: LinearInCounts) -> None:
+        self.likelihood, self.at_one = likelihood, likelihood.at_one_by_column()
+        self.at_zero = self.at_one[:0]
+        if (at_zero := likelihood.at_zero) is not None:
+            with np.errstate(invalid="ignore"):
+                reach = np.fmax(at_zero.max(axis=0) - at_zero, 0)
+            self.at_zero, self.order = np.ascontiguousarray(at_zero.T), np.argsort(-reach, axis=1).astype(np.uint32)
+            self.reach = np.take_along_axis(reach, self.order, 1)
+
+    def rank(self, block: Block, own: Ints, rival: Ints, out: Strongest) -> None:
+        """Fill in the block's rows."""
+        assert isinstance(block.table, Sparse)
+        first, given = block.rows.start, SparseCounts.of(block.table.cells, block.rows)
+        if (stored := given.summed()) is not given:
+            block = Block.whole(Sparse(stored.as_scipy()), block.schema)
+        counts, gaps = self.likelihood.read(block)
+        leads, entries = np.empty(len(stored.values) + 1), (stored.starts, stored.columns)
+        _subtract_stored(*entries, counts.values, self.at_one, self.at_zero, own, rival, leads)
+        if gaps is not None:
+            leads[:-1][gaps.values > 0] = 0.0
+        _rank(leads, stored.starts, np.ones(block.size), stored.width, first, out.terms, out.leads)
+        _name_entries(*entries, stored.values, stored.width, first, out.terms, out.cells)
+        if len(self.at_zero):
+            _add_absent(*entries, self.at_zero, self.order, self.reach, own, rival, first, *out)

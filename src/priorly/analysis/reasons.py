@@ -1,14 +1,17 @@
 """Each row's strongest evidence, as columns of a table: which column, its value, and its weight."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
-from priorly.analysis.leads import NONE, stays_sparse, strongest, strongest_of_sparse
+from priorly.analysis.leads import SparseLeads, Strongest, rank
+from priorly.analysis.term_values import TermValues
 from priorly.engines.local import for_each_block
+from priorly.likelihoods.linear_counts import LinearInCounts
 from priorly.models.decisions import UNDECIDED, Rule
 from priorly.models.model import Model
 from priorly.models.priors import find_classes
@@ -16,30 +19,54 @@ from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import in_order
 from priorly.tables.block import Block
-from priorly.tables.columns import Column, Text, Words, as_words
-from priorly.tables.dates import date_text
-from priorly.tables.table import ROWS_WORTH_THREADS, Matrix, Table
-from priorly.tables.values import written
+from priorly.tables.table import ROWS_WORTH_THREADS, Sparse, Table
 
 USUAL_COUNT, MOST_REASONS = 3, 1000
-MOST_VALUES = 6  # a term about more columns than this has no value to show
-
-
-def columns_of_terms(model: Model) -> list[list[int]]:
-    """The positions of the columns behind each of `model.terms`."""
-    found = [columns for likelihood in model.likelihoods for columns in likelihood.term_columns()]
-    return [found[at] for at in model.term_order.tolist()]
+CLOSE_CALL = 1e-7  # log-odds whose sign might depend on how they were added up
+Judge = Callable[[Block, Floats | None], tuple[Floats, Ints]]  # log-posteriors and decisions, given any leads
 
 
 @kernel()
-def _likeliest_other(logs: Floats, named: Ints, out: Ints) -> None:
-    """`named` itself where there is no other class, or none is named."""
+def _set_aside(logs: Floats, named: Ints, out: Floats) -> None:
     for row in range(logs.shape[0]):
-        best, found = -np.inf, named[row]
-        for k in range(logs.shape[1] - 1, -1, -1):
-            if k != named[row] and logs[row, k] >= best:
-                best, found = logs[row, k], k
-        out[row] = found if named[row] != UNDECIDED else UNDECIDED
+        for k in range(logs.shape[1]):
+            out[row, k] = max(logs[row, k], -1e300) if named[row] != UNDECIDED else 0.0
+        out[row, named[row]] = -np.inf
+
+
+def _likeliest_other(logs: Floats, named: Ints) -> Ints:
+    """The first class where there is no other, or none is named."""
+    _set_aside(logs, named, others := np.empty(logs.shape))
+    return Rule().decide(others)
+
+
+def _scores_of_two(leads: Floats, base: Floats) -> Floats | None:
+    """The second class's leads add up to its log-odds, which spares the scoring. None if any row is in doubt."""
+    scores = np.zeros((len(leads), 2))
+    with np.errstate(all="ignore"):
+        scores[:, 1] = odds = leads @ np.ones(leads.shape[1]) + (base[1] - base[0])
+    return scores if np.abs(odds).min() > CLOSE_CALL else None
+
+
+class _Prepared:
+    """What is worked out once for a model, which may have very many terms."""
+
+    def __init__(self, model: Model) -> None:
+        self.names, self.values = pl.Series([*map(str, model.terms), None]), TermValues(model)
+        self._likelihood = model.likelihoods[0]
+
+    def stays_sparse(self, table: Table) -> bool:
+        counts = self._likelihood
+        is_counted = isinstance(counts, LinearInCounts) and (getattr(counts.family, "binarize", 0) or 0) >= 0
+        return isinstance(table, Sparse) and is_counted and len(counts.columns) == table.n_columns
+
+    @cached_property
+    def sparse(self) -> SparseLeads:
+        assert isinstance(self._likelihood, LinearInCounts)
+        return SparseLeads(self._likelihood)
+
+
+_prepared: WeakKeyDictionary[Model, _Prepared] = WeakKeyDictionary()
 
 
 class Reasoning:
@@ -50,100 +77,70 @@ class Reasoning:
             raise ValueError(f"The number of reasons must be a whole number from 1 to {MOST_REASONS:,}. Got {n!r}.")
         self.model, self.n, self.n_jobs = model, int(n), n_jobs
         self.against = None if against is None else find_classes([against], model.labels)[0]
-        self.behind = columns_of_terms(model)
-        self.names = pl.Series([*map(str, model.terms), None])
-        self.only_columns = np.fromiter(chain(*self.behind) if set(map(len, self.behind)) == {1} else (), int)
-        self.is_numeric = not (model.schema.kinds.any() or model.schema.habits.dates) and len(self.only_columns) > 0
+        self.prepared = _prepared.get(model) or _prepared.setdefault(model, _Prepared(model))
 
     def frame(self, X: Any, rule: Rule, priors: Any = None) -> pl.DataFrame:
         """The reasons for the rows of any source."""
         base = self.model.base(priors)
 
-        def judge(block: Block) -> tuple[Floats, Ints]:
-            logs = self.model.ranking(block, base, rule)
+        def judge(block: Block, leads: Floats | None) -> tuple[Floats, Ints]:
+            logs = None if leads is None or not rule.is_likeliest else _scores_of_two(leads, base)
+            logs = self.model.ranking(block, base, rule) if logs is None else logs
             return logs, rule.decide(logs)
 
-        return pl.concat([pl.DataFrame(self._columns(own, judge)) for own in self.model.tables_of(X)], rechunk=False)
+        parts = [pl.DataFrame(self._columns(own, judge)) for own in self.model.tables_of(X)]
+        return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=False)
 
-    def columns(self, table: Table, logs: Floats, decisions: Ints) -> dict[str, pl.Series]:
+    def columns(self, table: Table, logs: Floats, decisions: Ints) -> list[pl.Series]:
         """For a table that conforms to the schema and has been scored. An undecided row has no reasons of its own."""
-        return self._columns(table, lambda block: (logs[block.rows], decisions[block.rows]))
+        return self._columns(table, lambda block, _: (logs[block.rows], decisions[block.rows]))
 
-    def _columns(self, table: Table, judge: Callable[[Block], tuple[Floats, Ints]]) -> dict[str, pl.Series]:
-        model, is_sparse, shape = self.model, stays_sparse(self.model, table), (self.n, table.n_rows)
-        terms, weights = np.empty(shape, np.int32), np.empty(shape)
-        matrix = table if isinstance(table, Matrix) and len(self.only_columns) else None
-        cells = np.empty(shape if matrix else 0)
+    def _columns(self, table: Table, judge: Judge) -> list[pl.Series]:
+        found, names, values = self._strongest(table, judge), self.prepared.names, self.prepared.values
+
+        def of_slot(slot: int) -> tuple[pl.Series, ...]:
+            terms, leads, cells = (own[slot] for own in found)
+            return names[pl.Series(terms)], values.shown(table, terms, cells), pl.Series(leads, nan_to_null=True)
+
+        slots = range(len(found.terms))
+        parts = list(
+            in_order(of_slot, slots, self.n_jobs) if table.n_rows >= ROWS_WORTH_THREADS else map(of_slot, slots)
+        )
+        if len(parts) < self.n:
+            parts += [tuple(own.clear(table.n_rows) for own in parts[0])] * (self.n - len(parts))
+        return [
+            series.alias(f"{what}_{number}")
+            for number, part in enumerate(parts, 1)
+            for what, series in zip(("reason", "value", "weight"), part, strict=True)
+        ]
+
+    def _strongest(self, table: Table, judge: Judge) -> Strongest:
+        model, values, is_sparse = self.model, self.prepared.values, self.prepared.stays_sparse(table)
+        shape = min(self.n, len(model.terms)), table.n_rows
+        out = Strongest(np.empty(shape, np.uint32), np.empty(shape), np.empty((*shape, values.columns.shape[1])))
 
         def fill(block: Block) -> None:
-            (logs, one), other = judge(block), np.empty(block.size, np.int64)
-            one = one if self.against is None else np.full(block.size, self.against)
-            _likeliest_other(logs, one, other)
-            own, rival = (np.maximum(side, 0) for side in ((one, other) if self.against is None else (other, one)))
-            found = (strongest_of_sparse if is_sparse else strongest)(model, block, own, rival, self.n)
-            terms[:, block.rows], weights[:, block.rows] = found.terms.T, found.leads.T
-            if matrix:  # while the rows are still in the cache
-                places = terms[:, block.rows]
-                picked = matrix.picked(block.rows, self.only_columns.take(places))
-                cells[:, block.rows] = np.where(places == NONE, np.nan, picked)
-
-        def of_rank(rank: int) -> dict[str, pl.Series]:
-            if not matrix:
-                values = self._values(table, terms[rank])
+            if len(model.labels) == 2 and not is_sparse:
+                leads = model.leads(block, np.ones(block.size, np.int64), np.zeros(block.size, np.int64))
+                signs = np.subtract(*self._contenders(*judge(block, leads)), dtype=float)
             else:
-                values = pl.Series(cells[rank], nan_to_null=True)
-                values = values if self.is_numeric else _as_text(values)
-            own = self.names.gather(terms[rank]), values, pl.Series(weights[rank], nan_to_null=True)
-            return dict(zip((f"{what}_{rank + 1}" for what in ("reason", "value", "weight")), own, strict=True))
+                own, rival = self._contenders(*judge(block, None))
+                if is_sparse:
+                    return self.prepared.sparse.rank(block, own, rival, out)
+                leads, signs = model.leads(block, own, rival), np.ones(block.size)
+            rank(leads, signs, block.rows.start, out)
+            return values.pick(block, out.terms, out.cells)
 
-        size = model.block_size(table, self.n + (0 if is_sparse else len(model.terms) * (1 + len(model.labels)) // 2))
+        size = model.block_size(table, 0 if is_sparse else len(model.terms) // 2)
         for_each_block(table, model.schema, size, fill, self.n_jobs)
-        ranks = range(self.n)
-        parts = in_order(of_rank, ranks, self.n_jobs) if table.n_rows >= ROWS_WORTH_THREADS else map(of_rank, ranks)
-        return {name: series for part in parts for name, series in part.items()}
+        return out
 
-    def _values(self, table: Table, terms: Ints) -> pl.Series:
-        """Each row's cell in its term's column: numbers if the model has only those, or else text."""
-        kind = pl.Float64 if self.is_numeric else pl.String
-        order = np.argsort(terms.astype(np.min_scalar_type(-len(self.behind))), kind="stable")
-        groups = np.split(order, np.cumsum(np.bincount(terms + 1))[:-1])
-        parts = [pl.repeat(None, len(groups[0]), dtype=kind, eager=True)]
-        parts += [
-            self._cells(table, own, rows) for own, rows in zip(self.behind, groups[1:], strict=False) if len(rows)
-        ]
-        places = np.empty(len(order), np.uint32)
-        places[order] = np.arange(len(order), dtype=np.uint32)
-        return pl.concat(parts, rechunk=True).gather(places)
-
-    def _cells(self, table: Table, columns: Sequence[int], rows: Ints) -> pl.Series:
-        if self.is_numeric:
-            cells = table.column(columns[0])[rows]
-            numbers = np.array(cells.values, float)[cells.codes] if isinstance(cells, Words) else cells
-            return pl.Series(np.asarray(numbers, float), nan_to_null=True)
-        if not 0 < len(columns) <= MOST_VALUES:
-            return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-        texts = [_written(table.column(at)[rows], self.model.schema.holds_dates(at)) for at in columns]
-        if len(texts) == 1:
-            return texts[0]
-        return pl.select(pl.concat_str([text.fill_null("unknown") for text in texts], separator=", ")).to_series()
-
-
-def _written(cells: Column, are_dates: bool) -> pl.Series:
-    if are_dates and isinstance(cells, np.ndarray):
-        days = as_words(cells)
-        cells = Words(days.codes, [None if own is None else date_text(float(own)) for own in days.values])
-    if isinstance(cells, Text):
-        return cells.strings
-    if isinstance(cells, Words):
-        words = [None if value is None else written(value).encode(errors="replace").decode() for value in cells.values]
-        return pl.Series(words, dtype=pl.String).gather(cells.codes)
-    if cells.dtype == bool:
-        return pl.Series(["False", "True"]).gather(cells.astype(np.int32))
-    return _as_text(pl.Series(cells, nan_to_null=True))
-
-
-def _as_text(numbers: pl.Series) -> pl.Series:
-    return numbers.cast(pl.String).str.strip_suffix(".0")
+    def _contenders(self, logs: Floats, decisions: Ints) -> tuple[Ints, Ints]:
+        """The class that each row's reasons are for, and the one that they are against. If undecided, the same."""
+        if self.against is None:
+            return np.maximum(decisions, 0), _likeliest_other(logs, decisions)
+        named = np.full(len(logs), self.against)
+        return _likeliest_other(logs, named), named
 
 
 def as_pandas(frame: pl.DataFrame, index: Any) -> Any:

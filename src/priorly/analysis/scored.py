@@ -41,4 +41,6 @@ class Scoring:
             columns |= {f"p_{written(label)}": np.exp(own) for label, own in zip(labels, logs.T, strict=True)}
         if self.reasoning is None:
             return columns
-        return columns | self.reasoning.columns(self.model.schema.conform(table), logs, decisions)
+        return columns | {
+            own.name: own for own in self.reasoning.columns(self.model.schema.conform(table), logs, decisions)
+        }

@@ -100,7 +100,7 @@ def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: 
         copies = WORKING_COPIES + (len(blocks) > 1) * (CELLS_PER_SUMMARY_CELL + 2) * thread_count(n_jobs)
         what = f"{blueprint.title} on {counted(table.n_columns, 'column')} and {len(classes):,} classes"
         require_memory(8 * copies * sum(sizes), what, layouts[sizes.index(max(sizes))][0].when_too_large)
-    index = level_index(table, schema) if schema.levels else None
+    index = level_index(table, schema)
 
     def of_block(rows: slice) -> Tally:
         block = examples.block(schema, index, rows)
@@ -122,7 +122,7 @@ def row_size(table: Table, layouts: Iterable[tuple[Family, Layout]]) -> float:
 def for_each_block(table: Table, schema: Schema, size: int, task: Callable[[Block], None], n_jobs: int | None) -> None:
     """Run a task on every block of `size` rows of a table that conforms to the schema."""
     table.load(n_jobs)
-    index = level_index(table, schema) if schema.levels else None
+    index = level_index(table, schema)
     if table.n_rows <= size:
         task(Block(table, schema, index, slice(0, table.n_rows)))
         return

@@ -25,11 +25,15 @@ class CountedRows(Likelihood):
     def log_likelihoods(self, alike: Floats, among: Floats, imaginary: Floats) -> Floats:
         return log(ratio(alike + self.alpha * imaginary, among + self.alpha * self.shares))
 
+    def logs(self, block: Block) -> Floats:
+        """rows x classes."""
+        return self.log_likelihoods(*self.count(block))
+
     def score(self, block: Block, out: Floats) -> None:
-        out += self.log_likelihoods(*self.count(block))
+        out += self.split(block)[:, 0]
 
     def split(self, block: Block) -> Floats:
-        return self.log_likelihoods(*self.count(block))[:, None]
+        return block.once(self, lambda: self.logs(block))[:, None]
 
     def term_columns(self) -> list[list[int]]:
         return [self.columns.tolist()]

@@ -145,9 +145,9 @@ class Matches(CountedRows):
         levels, holds_dates = self.schema.levels, self.schema.holds_dates
         return [levels[at] if at in levels else next(bins).labels(holds_dates(at)) for at in self.columns]
 
-    def score(self, block: Block, out: Floats) -> None:
+    def logs(self, block: Block) -> Floats:
         cell, first = factorize_rows(codes := self.codes(block))
-        out += self.log_likelihoods(*self._count(codes.take(first, axis=0))).take(cell, axis=0)
+        return self.log_likelihoods(*self._count(codes.take(first, axis=0))).take(cell, axis=0)
 
     def count(self, block: Block) -> tuple[Floats, Floats, Floats]:
         return self._count(self.codes(block))

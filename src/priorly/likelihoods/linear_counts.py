@@ -1,6 +1,7 @@
 """What the count families share: a log-likelihood that is linear in the counts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import iadd
 from typing import ClassVar
 
@@ -53,6 +54,9 @@ class LinearInCounts(Likelihood):
         self._at_zero = None if at_zero is None else np.ascontiguousarray(tables[1].T)
         self._all_zero = np.empty(0) if at_zero is None else tables[1].sum(axis=1)
 
+    def read(self, block: Block) -> tuple[Counts, Counts | None]:
+        return block.once(self, lambda: self.family.read(block))
+
     def _resolved(self, sums: Floats) -> Floats:
         if not self._may_be_impossible:
             return sums
@@ -60,7 +64,7 @@ class LinearInCounts(Likelihood):
         return np.where(impossible > 0, -np.inf, finite)
 
     def score(self, block: Block, out: Floats) -> None:
-        counts, gaps = self.family.read(block)
+        counts, gaps = self.read(block)
         sums = np.zeros((block.size, self._slopes.shape[1])) if self._may_be_impossible else out
         counts.add_product(self._slopes, sums)
         if self._at_zero is not None:
@@ -71,23 +75,27 @@ class LinearInCounts(Likelihood):
             out += self._resolved(sums)
 
     def split(self, block: Block) -> Floats:
-        counts, gaps = self.family.read(block)
+        counts, gaps = self.read(block)
         with np.errstate(over="ignore"):
             terms = counts.dense()[:, :, None] * self._slopes
         if self._at_zero is not None:
             terms += self._at_zero if gaps is None else (1 - gaps.dense())[:, :, None] * self._at_zero
         return self._resolved(terms)
 
-    def lines(self) -> tuple[Floats, Floats]:
-        """Slopes and heights, as columns x classes, where nothing is impossible. There may be no heights."""
-        return self._slopes, self._slopes[:0] if self._at_zero is None else self._at_zero
-
     def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
-        counts, gaps = self.family.read(block)
+        counts, gaps = self.read(block)
         if gaps is not None or self._may_be_impossible:
             return super().leads(block, own, rival)
+        return line_leads(counts.dense(), *self._lines, own, rival)
+
+    @cached_property
+    def _lines(self) -> tuple[Floats, Floats]:
         at_zero = np.zeros(self.at_one.shape) if self.at_zero is None else self.at_zero
-        return line_leads(counts.dense(), self.at_one - at_zero, at_zero, own, rival)
+        return self.at_one - at_zero, at_zero
+
+    def at_one_by_column(self) -> Floats:
+        """columns x classes. Where it can be, this is the table that scoring has just brought into the cache."""
+        return self._slopes if self.at_zero is None and not self._may_be_impossible else self.at_one.T.copy()
 
     def alpha(self, term: int) -> float:
         return float(np.broadcast_to(self.family.alpha, len(self.columns))[term])

@@ -11,7 +11,6 @@ from priorly.likelihoods.discriminant import Discriminant, Normals
 from priorly.likelihoods.distances import Distances
 from priorly.likelihoods.whitening import Whitening
 from priorly.runtime.arrays import Floats, Ints
-from priorly.runtime.kernels import kernel
 from priorly.runtime.notes import listed
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
@@ -34,14 +33,6 @@ class Quadratic(Discriminant):
     def normals(self, summary: Scatter, tally: Tally) -> "OwnNormals":
         # Shrinking towards each class's own mean variance turns even a constant column into evidence.
         return OwnNormals(self, summary, tally, keeps_constants=bool(self.shrinkage) and self.shrinkage != "auto")
-
-
-@kernel()
-def _add_rows(terms: Floats, signs: Floats, rows: Ints, out: Floats) -> None:
-    for place in range(len(rows)):
-        row = np.uint64(rows[place])
-        for column in range(terms.shape[1]):
-            out[row, column] += signs[row] * terms[place, column]
 
 
 class OwnNormals(Normals):
@@ -98,17 +89,18 @@ class OwnNormals(Normals):
     def shared(self, block: Block) -> Floats | float:
         return -self.log_root_taus(self.pooled, self.read(block)[1])
 
+    @cached_property
+    def _terms(self) -> tuple[Distances, list[Floats]]:
+        at_mean = [self.log_density_terms(own, np.zeros((1, len(self.used))), None)[0] for own in self.own]
+        return Distances([own.precision / -2 for own in self.own]), at_mean
+
     def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
         values, gaps = self.read(block)
         if gaps is not None:
             return super().leads(block, own, rival)
-        leads = np.zeros(values.shape)
-        with np.errstate(all="ignore"):
-            for k, whitening in enumerate(self.own):  # each row needs only two of the classes
-                signs = (own == k) * 1.0 - (rival == k)
-                rows = np.flatnonzero(signs)
-                terms = self.log_density_terms(whitening, values.take(rows, axis=0) - self.means[k], None)
-                _add_rows(terms, signs, rows, leads)
+        leads, (precisions, constants) = np.zeros(values.shape), self._terms
+        for k, signs in enumerate(np.eye(len(self.own))):  # each row needs only two of the classes
+            precisions.add_terms(values, signs.take(own) - signs.take(rival), k, self.means[k], constants[k], leads)
         return self.design.by_column(leads[:, :, None])[:, :, 0]
 
     def split(self, block: Block) -> Floats:

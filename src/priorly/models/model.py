@@ -147,12 +147,21 @@ class Model:
         """Where each term stands among those of the likelihoods, laid end to end."""
         return self._terms_and_order[1]
 
+    @cached_property
+    def term_columns(self) -> list[list[int]]:
+        """The positions of the columns behind each term."""
+        found = [columns for likelihood in self.likelihoods for columns in likelihood.term_columns()]
+        return [found[at] for at in self.term_order.tolist()]
+
     def split(self, block: Block) -> Floats:
         """rows x terms x classes of log-likelihoods."""
-        return self.in_term_order([likelihood.split(block) for likelihood in self.likelihoods])
+        return self._in_term_order([likelihood.split(block) for likelihood in self.likelihoods])
 
-    def in_term_order(self, parts: list[Floats]) -> Floats:
-        """Join each likelihood's rows x terms."""
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        """rows x terms: how far each term puts a row's own class ahead of its rival."""
+        return self._in_term_order([likelihood.leads(block, own, rival) for likelihood in self.likelihoods])
+
+    def _in_term_order(self, parts: list[Floats]) -> Floats:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1).take(self.term_order, axis=1)
 
     def by_rows(self, X: Any, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any = float) -> Array:

@@ -38,7 +38,7 @@ def spread(value: float) -> Lanes:
 
 def load(array: Floats, place: Place, count: int = LANES) -> Lanes:
     """From this place onwards along the last axis, which must be contiguous. Lanes past `count` are 0."""
-    lanes, count = np.zeros(LANES), min(count, LANES)
+    lanes, count = np.zeros(LANES), min(max(count, 0), LANES)
     lanes[:count] = array[place[:-1]][place[-1] : place[-1] + count]
     return lanes
 

@@ -65,7 +65,7 @@ class Moments(Summary):
 
     @classmethod
     def of_block(cls, block: LabelledBlock, columns: Ints) -> "Moments":
-        values = block.table.numbers(columns, block.rows)
+        values = block.cells(columns)
         return cls.of(values, block.labels, block.weights, block.n_classes).checked(block, columns)
 
     def checked(self, block: LabelledBlock, columns: Ints) -> "Moments":

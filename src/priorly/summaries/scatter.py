@@ -73,7 +73,7 @@ class Scatter(Summary):
     @classmethod
     def of(cls, block: LabelledBlock, columns: Ints, pooled: bool) -> "Scatter":
         numbers, categories = block.schema.split(columns)
-        values = with_indicators(block, block.table.numbers(numbers, block.rows), categories)[0]
+        values = with_indicators(block, block.cells(numbers), categories)[0]
         moments = Moments.of(values, block.labels, block.weights, block.n_classes).checked(block, numbers)
         return cls._around(moments, values, block.labels, block.weights, pooled)
 

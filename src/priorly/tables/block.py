@@ -1,6 +1,8 @@
 """A block: a few thousand rows of a table, in the forms that kernels take."""
 
 import sys
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from priorly.runtime.kernels import kernel
 from priorly.tables.columns import as_text
 from priorly.tables.counts import Counts, DenseCounts, SparseCounts
 from priorly.tables.hashing import KeyIndex
-from priorly.tables.levels import INFINITE, infinity_in
+from priorly.tables.levels import INFINITE, infinity_in, level_index
 from priorly.tables.schema import Schema
 from priorly.tables.table import Sparse, Table
 from priorly.tables.tokens import Tokens
+
+T = TypeVar("T")
 
 GAP, TOO_LARGE, NEGATIVE = 1, 2, 4
 
@@ -31,38 +35,52 @@ class Block:
     """Consecutive rows of a table that conforms to the schema."""
 
     largest = sys.float_info.max
-    _numbers_of: Ints | None = None  # the columns last asked for, which are often asked for again
 
     def __init__(self, table: Table, schema: Schema, index: KeyIndex | None, rows: slice) -> None:
         self.table, self.schema, self.index, self.rows = table, schema, index, rows
         self.size: int = rows.stop - rows.start
+        self._kept: dict[Hashable, Any] = {}
+
+    @staticmethod
+    def whole(table: Table, schema: Schema) -> "Block":
+        return Block(table, schema, level_index(table, schema), slice(0, table.n_rows))
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What the work gives, which is kept for whoever asks next. So never write to it."""
+        if key not in self._kept:
+            self._kept[key] = work()
+        return self._kept[key]
+
+    def cells(self, columns: Ints) -> Floats:
+        """rows x columns of numbers, unchecked. They may be the user's own."""
+        return self.once(("cells", columns.tobytes()), lambda: self.table.numbers(columns, self.rows))
 
     def numbers(self, columns: Ints) -> tuple[Floats, bool]:
-        """rows x columns with NaN for a gap, and whether there is one. The cells may be the user's own: never write."""
-        if columns is not self._numbers_of:
-            values = self.table.numbers(columns, self.rows)
-            found = _inspect(values, self.largest)
-            if found & TOO_LARGE:
-                raise self._too_large(DenseCounts(values, len(columns)), columns)
-            self._numbers, self._numbers_of = (values, bool(found & GAP)), columns
-        return self._numbers
+        """rows x columns with NaN for a gap, and whether there is one."""
+        values = self.cells(columns)
+        found = self.once(id(values), lambda: _inspect(values, self.largest))
+        if found & TOO_LARGE:
+            raise self._too_large(DenseCounts(values, len(columns)), columns)
+        return values, bool(found & GAP)
 
     def codes(self, columns: Ints) -> Ints:
         """rows x columns of level codes."""
-        if self.index is None or not len(columns):
+        if not len(columns):
             return np.empty((self.size, 0), np.int32)
+        codes, categories = self.once("codes", self._all_codes), self.schema.categories
+        return codes if len(columns) == len(categories) else codes.take(np.searchsorted(categories, columns), 1)
+
+    def _all_codes(self) -> Ints:
+        assert self.index is not None
         categories = self.schema.categories
         codes = self.index.codes(self.table.keys(categories, self.rows))
         if self.index.has_negative_codes and codes.min() == INFINITE:
             raise infinity_in(self.schema.names[categories[codes.min(axis=0).argmin()]])
-        return codes if len(columns) == len(categories) else codes.take(np.searchsorted(categories, columns), 1)
+        return codes
 
     def tokens(self, column: int) -> Tokens:
         """The words and symbols of a column of free text."""
-        found = vars(self).setdefault("_tokens", {})
-        if column not in found:
-            found[column] = Tokens.of(as_text(self.table.column(column)[self.rows]).strings)
-        return found[column]
+        return self.once(("tokens", column), lambda: Tokens.of(as_text(self.table.column(column)[self.rows]).strings))
 
     def counts(self, columns: Ints, negative_is_error_of: str = "") -> tuple[Counts, Counts | None]:
         """The cells with 0 for a gap, and ones at the gaps if there are any. A sparse table stays sparse."""
@@ -70,7 +88,7 @@ class Block:
         if isinstance(self.table, Sparse) and len(columns) == self.table.n_columns:
             counts = SparseCounts.of(self.table.cells, self.rows)
         else:
-            counts = DenseCounts(self.table.numbers(columns, self.rows), len(columns))
+            counts = DenseCounts(self.cells(columns), len(columns))
         found = _inspect(counts.values, self.largest)
         if found or not negative_is_error_of:  # only plain counts can be added up entry by entry
             counts = counts.summed()

@@ -114,6 +114,25 @@ def _multiply_sparse(starts: Ints, columns: Ints, values: Array, table: Floats, 
             store(out, (row, k), sums, n_classes - k)
 
 
+@kernel(lambda starts, columns, width: len(columns))
+def _has_repeats(starts: Ints, columns: Ints, width: int) -> bool:
+    """Whether a row stores a column twice. Most tables show at once that none does, by having each row in order."""
+    falls = 0
+    for entry in range(1, len(columns)):
+        falls += columns[np.uint64(entry)] <= columns[np.uint64(entry - 1)]
+    for row in range(len(starts) - 1):
+        if 0 < starts[row] < starts[row + 1]:
+            falls -= columns[starts[row]] <= columns[starts[row] - 1]
+    if not falls:
+        return False
+    last_rows, repeats = np.zeros(width, np.uint32), False
+    for row in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            repeats |= last_rows[columns[entry]] == row + 1
+            last_rows[columns[entry]] = row + 1
+    return repeats
+
+
 @dataclass(frozen=True)
 class SparseCounts(Counts):
     starts: Ints
@@ -129,16 +148,15 @@ class SparseCounts(Counts):
         columns = np.ascontiguousarray(matrix.indices[entries], np.int32).view(np.uint32)
         return cls(values, matrix.shape[1], starts - starts[0], columns)
 
-    def _as_scipy(self) -> Any:
+    def as_scipy(self) -> Any:
         from scipy.sparse import csr_array
 
         return csr_array((self.values, self.columns.view(np.int32), self.starts), (len(self.starts) - 1, self.width))
 
-    def summed(self) -> Counts:
-        matrix = self._as_scipy()
-        if matrix.has_canonical_format:
+    def summed(self) -> "SparseCounts":
+        if not _has_repeats(self.starts, self.columns, self.width):
             return self
-        matrix = matrix.copy()
+        matrix = self.as_scipy().copy()
         matrix.sum_duplicates()
         return self.of(matrix, slice(0, matrix.shape[0]))
 
@@ -146,7 +164,7 @@ class SparseCounts(Counts):
         return int(self.columns[flat_position])
 
     def dense(self) -> Floats:
-        return self._as_scipy().toarray().astype(np.float64, copy=False)
+        return self.as_scipy().toarray().astype(np.float64, copy=False)
 
     def add_product(self, table: Floats, out: Floats) -> None:
         _multiply_sparse(self.starts, self.columns, self.values, np.ascontiguousarray(table), out)

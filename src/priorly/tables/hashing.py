@@ -7,6 +7,7 @@ from priorly.runtime.kernels import helper, kernel
 
 KEY, COLUMN, CODE = range(3)
 EMPTY = -1
+ABREAST = 64
 SHORTCUTS = 1 << 12
 GOLDEN = np.int64(-0x61C8864680B583EB)  # 2**64 / the golden ratio spreads runs of integers evenly
 
@@ -107,18 +108,20 @@ class KeyIndex:
 
 @kernel()
 def _hash_rows(cells: Array, hashes: Ints) -> None:
-    for row in range(cells.shape[0]):
-        state = np.int64(0)
+    """Each hash starts as a seed. A few rows go abreast, since each step waits on the one before."""
+    for start in range(0, cells.shape[0], ABREAST):
+        stop = np.uint64(min(start + ABREAST, cells.shape[0]))
         for column in range(cells.shape[1]):
-            state = (state ^ np.int64(cells[row, column])) * GOLDEN
-            state = (state ^ ((state >> 32) & 0xFFFFFFFF)) * GOLDEN
-            state ^= (state >> 29) & 0x7FFFFFFFF
-        hashes[row] = state
+            for row in range(np.uint64(start), stop):
+                state = (hashes[row] ^ np.int64(cells[row, column])) * GOLDEN
+                state = (state ^ ((state >> 32) & 0xFFFFFFFF)) * GOLDEN
+                hashes[row] = state ^ ((state >> 29) & 0x7FFFFFFFF)
 
 
-def factorize_rows(cells: Array) -> tuple[Ints, Ints]:
-    """A code for each row of an integer matrix, equal for equal rows, and each code's first row."""
-    hashes = np.empty(len(cells), np.int64)
-    _hash_rows(np.ascontiguousarray(cells), hashes)
+def factorize_rows(cells: Array, beside: Ints | None = None) -> tuple[Ints, Ints]:
+    """A code for each row of an integer matrix and any column `beside` it, and each code's first row."""
+    hashes = np.zeros(len(cells), np.int64)
+    for own in [cells] if beside is None else [cells, beside[:, None]]:
+        _hash_rows(np.ascontiguousarray(own), hashes)
     codes, first = factorize(hashes[:, None])
     return codes[:, 0], first

@@ -66,8 +66,10 @@ def _values(keys: Ints, key_type: np.dtype[Any] | Words) -> list[Value | None]:
 INFINITE = -1  # the code of an infinite cell, which blocks refuse
 
 
-def level_index(table: Table, schema: Schema) -> KeyIndex:
+def level_index(table: Table, schema: Schema) -> KeyIndex | None:
     """What turns this table's keys into the schema's codes. A matrix's index is kept for the next of its type."""
+    if not schema.levels:
+        return None
     shared_type = table.shared_type()
     if shared_type in schema.indexes:
         return schema.indexes[shared_type]

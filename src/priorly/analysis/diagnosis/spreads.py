@@ -66,7 +66,7 @@ class Survey:
         """The examples have the census's columns and classes."""
         schema, table, width = self.census.schema, examples.table, len(self.design.slots)
         table.load(n_jobs)
-        index = level_index(table, schema) if schema.levels else None
+        index = level_index(table, schema)
         cells = max(BLOCK_CELLS, 4 * len(self.census.classes) * width**2)
         blocks = spans(table.n_rows, cells // (1 + width + len(self.numbers)))
         return merge_all(in_order(lambda rows: self._of_block(examples.block(schema, index, rows)), blocks, n_jobs))

@@ -9,7 +9,6 @@ from priorly.models.model import Model, no_rows
 from priorly.runtime.arrays import Floats, Ints, ratio
 from priorly.runtime.notes import listed
 from priorly.tables.block import Block
-from priorly.tables.levels import level_index
 from priorly.tables.source import Examples, Labelled
 from priorly.tables.table import Table
 from priorly.tables.values import positions
@@ -71,7 +70,7 @@ def cells_of(model: Model, columns: Sequence[int]) -> Callable[[Table], Floats]:
 
     def read(table: Table) -> Floats:
         schema = model.schema
-        block = Block(table, schema, level_index(table, schema) if schema.levels else None, slice(0, table.n_rows))
+        block = Block.whole(table, schema)
         wanted = np.unique(np.array(columns, np.int64))
         numbers, categories = schema.split(wanted)
         cells, codes = np.empty((table.n_rows, len(wanted))), block.codes(categories)

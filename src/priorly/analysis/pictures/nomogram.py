@@ -11,7 +11,6 @@ from priorly.analysis.evaluation.classes import worth_showing
 from priorly.analysis.pictures.drawn_rows import cells_of
 from priorly.analysis.pictures.probes import owners, probe
 from priorly.analysis.pictures.usual import bulk, round_step, usual_values
-from priorly.analysis.reasons import columns_of_terms
 from priorly.likelihoods.categorical import Frequencies
 from priorly.likelihoods.gaussian import Bells
 from priorly.likelihoods.kernel import KernelDensities
@@ -63,7 +62,7 @@ def nomogram(model: Model, label: object = None, X: Any = None) -> Nomogram:
     if len(model.labels) == 1:
         raise ValueError("There is only one class, so no column is evidence for anything.")
     rarest = np.where(worth_showing(model.tally.sizes.weight * (model.prior > 0)), model.prior, np.inf).argmin()
-    k, behind = int(rarest) if label is None else find_classes([label], model.labels)[0], columns_of_terms(model)
+    k, behind = int(rarest) if label is None else find_classes([label], model.labels)[0], model.term_columns
     adds_up = all(isinstance(own, ADDITIVE) for own in model.likelihoods)
     grids = _grids(model, X)
     logs = _together(model, grids, behind) if adds_up else _alone(model, grids)

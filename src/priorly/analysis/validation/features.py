@@ -10,7 +10,7 @@ from priorly.runtime.memory import require_memory
 from priorly.summaries.moments import Moments
 from priorly.tables.block import Block
 from priorly.tables.hashing import factorize
-from priorly.tables.levels import find_levels, level_index
+from priorly.tables.levels import find_levels
 from priorly.tables.schema import NUMBER, Schema
 from priorly.tables.table import Sparse, Table
 
@@ -26,7 +26,7 @@ class Features:
             self.numbers, self.counts = np.empty((table.n_rows, 0)), [sparse.csr_array(table.cells, dtype=float)]
             return
         schema = Schema(kinds.names, find_levels(table, kinds.categories, None, None), kinds.texts)
-        block = Block(table, schema, level_index(table, schema) if schema.levels else None, slice(0, table.n_rows))
+        block = Block.whole(table, schema)
         numbers = np.flatnonzero(schema.kinds == NUMBER)
         self.numbers = block.numbers(numbers)[0] if len(numbers) else np.empty((table.n_rows, 0))
         offsets = schema.offsets(schema.categories)

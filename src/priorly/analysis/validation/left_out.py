@@ -41,7 +41,7 @@ def leave_one_out(recipe: Recipe, survey: Survey, n_jobs: int | None) -> Floats:
     is_whole_row = examples.weights is None or sizes.is_fractional
     removed = examples if is_whole_row else replace(examples, weights=np.minimum(np.asarray(examples.weights), 1.0))
     require_memory(16 * table.n_rows * n_classes, "This result", USE_K_FOLD)
-    index = level_index(table, model.schema) if model.schema.levels else None
+    index = level_index(table, model.schema)
     blocks, scores = spans(table.n_rows, model.block_size(table, n_classes)), np.zeros((table.n_rows, n_classes))
 
     families = model.recipe.families_in(model.completed).values()
@@ -111,7 +111,7 @@ def _refitted(
             left = np.array(part.weights)
             left[at] -= 1.0 if removed.weights is None else removed.weights[row]
             tally = others.merge(tally_under(replace(part, weights=left), kinds, alone, 1))
-            index = level_index(part.table, tally.schema) if kinds.levels else None
+            index = level_index(part.table, tally.schema)
             scores.append(np.zeros((1, len(tally.classes))))
             likelihood = alone.family.estimate(tally.summaries[alone.family.name], tally)
             likelihood.score(Block(part.table, tally.schema, index, slice(at, at + 1)), scores[-1])

@@ -1,6 +1,5 @@
 """A table for each feature on its own: naive Bayes, but for the weights."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +28,19 @@ def _add_looked_up(codes: Ints, starts: Ints, features: Ints, table: Floats, out
         for k in range(out.shape[0]):
             for row in range(out.shape[1]):
                 out[k, row] += table[k, np.uint64(starts[feature] + codes[feature, row])]
+
+
+@kernel(lambda codes, features, starts, table, classes, *_: len(features) * classes.size)
+def add_pieces(
+    codes: Ints, features: Ints, starts: Ints, table: Floats, classes: Ints, places: Ints, out: Floats
+) -> None:
+    """`Part.split`, for a table of classes x slots in which each feature's codes have a start."""
+    for at in range(len(features)):
+        own, start = codes[features[at]], starts[at]
+        for side in range(classes.shape[0]):
+            piece = out[places[at], side]
+            for row in range(classes.shape[1]):
+                piece[row] += table[np.uint64(classes[side, row]), np.uint64(start + own[row])]
 
 
 def slot_starts(coding: Coding) -> Ints:
@@ -125,8 +137,8 @@ class ColumnTables(FoldedPart):
     def subjects(self, coding: Coding) -> list[Subject]:
         return [coding.subjects[feature] for feature in self.features]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        return (self.table.take(self.starts[feature] + cells.codes[feature], axis=1) for feature in self.features)
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        add_pieces(cells.codes, self.features, self.starts[self.features], self.table, classes, places, out)
 
     def is_safe(self, coding: Coding, n_classes: int) -> bool:
         return np.array_equal(self.starts, slot_starts(coding)) and self.table.shape == (n_classes, self.starts[-1])

@@ -11,6 +11,21 @@ from priorly.likelihoods.auto.coding import CODES, UNKNOWN, Coding
 from priorly.likelihoods.auto.part import FoldedPart, Subject
 from priorly.likelihoods.patterns import by_pattern
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
+from priorly.runtime.kernels import kernel
+
+
+@kernel(lambda inputs, codes, owners, lines, chosen, *_: len(inputs) * chosen.size)
+def _add_lines(
+    inputs: Floats, codes: Ints, owners: Ints, lines: Floats, chosen: Ints, places: Ints, out: Floats
+) -> None:
+    """Each input has some lines, as slope and height, of which each row has chosen a few."""
+    for at in range(len(inputs)):
+        own, own_codes = lines[at], codes[owners[at]]
+        for side in range(chosen.shape[0]):
+            piece = out[places[at], side]
+            for row in range(chosen.shape[1]):
+                line = np.uint64(chosen[side, row])
+                piece[row] += (own[line, 0] * inputs[at, row] + own[line, 1]) * (own_codes[row] != UNKNOWN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,21 +98,24 @@ class LinearForms(FoldedPart):
         for rows, pattern in by_pattern(known | (self.owners >= len(cells.values))[:, None]):
             yield rows, self.slopes if pattern.all() else self._slopes_over(pattern), known[:, rows]
 
+    def _read(self, cells: Cells) -> tuple[Floats, list[tuple[Ints | slice, Floats, Flags]]]:
+        if id(self) not in cells.kept:
+            cells.kept[id(self)] = self._inputs(cells), list(self._groups(cells))
+        return cells.kept[id(self)]
+
     def score(self, cells: Cells) -> Floats:
-        inputs, out = self._inputs(cells), np.empty((len(self.means), cells.size))
-        for rows, slopes, known in self._groups(cells):
+        (inputs, groups), out = self._read(cells), np.empty((len(self.means), cells.size))
+        for rows, slopes, known in groups:
             out[:, rows] = slopes @ inputs[:, rows] - (slopes * self.means / 2) @ known
         return out
 
     def subjects(self, coding: Coding) -> list[Subject]:
         return [coding.subjects[feature] for feature in self.owners]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        inputs, groups = self._inputs(cells), list(self._groups(cells))
-        slopes, group = np.array([own for _, own, _ in groups]), np.empty(cells.size, np.int64)
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        (inputs, groups), firsts = self._read(cells), np.empty(cells.size, np.int64)
         for at, (rows, _, _) in enumerate(groups):
-            group[rows] = at
-        for at, feature in enumerate(self.owners):
-            yield (
-                slopes[group, :, at].T * (inputs[at] - self.means[:, at, None] / 2) * (cells.codes[feature] != UNKNOWN)
-            )
+            firsts[rows] = at * len(self.means)
+        slopes = np.vstack([own for _, own, _ in groups]).T
+        lines = np.ascontiguousarray(np.stack([slopes, -slopes * np.tile(self.means.T, len(groups)) / 2], axis=2))
+        _add_lines(inputs, cells.codes, self.owners, lines, classes + firsts, places, out)

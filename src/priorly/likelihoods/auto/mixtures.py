@@ -3,18 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import Coding
-from priorly.likelihoods.auto.part import FoldedPart, Subject
+from priorly.likelihoods.auto.part import FoldedPart, Subject, of_classes
 from priorly.likelihoods.patterns import by_pattern
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
+from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import spans
 
 TAIL = 8  # degrees of freedom
 CACHED_CELLS = 1 << 17
+
+
+@kernel()
+def _add_shares(
+    steps: Floats, along: Floats, spreads: Floats, pulls: Floats, weights: Floats, sides: Ints, rows: Ints, out: Floats
+) -> None:
+    """Move one component's share of each number out of the last place, which holds what is left."""
+    for at in range(len(rows)):
+        own, pull, weight, moved = out[sides[at], rows[at]], pulls[rows[at]], weights[rows[at]], 0.0
+        for number in range(len(spreads)):
+            share = pull * steps[at, number] * along[at, number] - weight * spreads[number]
+            own[number] += share
+            moved += share
+        own[len(spreads)] -= moved
 
 
 class Densities:
@@ -63,20 +79,25 @@ class Densities:
         """classes x rows."""
         return self._mixed(self._falls(self._distances(values)) + self.heights[:, None].astype(values.dtype))
 
-    def split(self, values: Floats) -> Floats:
-        """(numbers + 1) x classes x rows. Each number has its share of the distance, and its own spread."""
+    def split(self, values: Floats, classes: Ints) -> Floats:
+        """(numbers + 1) x each row's classes x rows. Each number has its share of the distance, and its own spread."""
         distances = self._distances(values)
         falls = self._falls(distances)
         total = self._mixed(logs := falls + self.heights[:, None])
         responsibilities = np.exp(np.maximum(logs - total[self.owners], -80))
-        spreads = np.log(self.covariances.diagonal(0, 1, 2)) / 2
-        out = np.zeros((len(values) + 1, *total.shape))
-        for at, k in enumerate(self.owners):
-            steps = values - self.means[at, :, None]
-            shares = ratio(steps * (self.whitening[at].T @ (self.whitening[at] @ steps)), distances[at])
-            out[:-1, k] += responsibilities[at] * (shares * falls[at] - spreads[at, :, None])
-        out[-1] = total - out.sum(axis=0)
-        return out
+        pulls, spreads = responsibilities * ratio(falls, distances), np.log(self.covariances.diagonal(0, 1, 2)) / 2
+        by_row, precisions = np.ascontiguousarray(values.T), self.whitening.transpose(0, 2, 1) @ self.whitening
+        out = np.zeros((*classes.shape, len(values) + 1))
+        for k, (first, end) in enumerate(pairwise([*self.firsts.tolist(), len(self.owners)])):
+            sides, rows = np.nonzero(classes == k)
+            own = by_row.take(rows, axis=0)
+            for at in range(first, end):
+                steps = own - self.means[at]
+                _add_shares(
+                    steps, steps @ precisions[at], spreads[at], pulls[at], responsibilities[at], sides, rows, out
+                )
+        out[..., -1] += of_classes(total, classes)
+        return out.transpose(2, 0, 1)
 
 
 def by_class(cells: Cells, numbers: Ints) -> list[tuple[Floats, Floats]]:
@@ -150,8 +171,8 @@ class Mixtures(FoldedPart):
     def subjects(self, coding: Coding) -> list[Subject]:
         return [*(coding.subjects[feature] for feature in self.numbers), ()]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        out, each = np.zeros((len(self.numbers) + 1, self.owners[-1] + 1, cells.size)), np.arange(cells.size)
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
         for rows, known, weight, densities, values in self._groups(cells):
-            out[np.ix_(np.r_[known, True], np.arange(out.shape[1]), each[rows])] += weight * densities.split(values)
-        return iter(out)
+            pieces = densities.split(values, classes[:, rows])
+            for place, piece in zip(places[np.r_[known, True]], pieces, strict=True):
+                out[place][:, rows] += weight * piece

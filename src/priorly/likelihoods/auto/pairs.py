@@ -1,6 +1,5 @@
 """Joint tables of two features, in coarse bins."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,6 +8,7 @@ import numpy as np
 
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import CODES, UNKNOWN, Coding
+from priorly.likelihoods.auto.columns import add_pieces
 from priorly.likelihoods.auto.part import FoldedPart, Subject, class_shares, log_ratio
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 
@@ -62,10 +62,11 @@ class PairTables(FoldedPart):
         return (self._log_ratios(self.sums[0]) * self.weights[..., None, None]).sum(axis=1)
 
     def score(self, cells: Cells) -> Floats:
-        return np.asarray(sum(self.split(cells)))
+        return np.asarray(sum(self.table.reshape(len(self.table), -1).take(own, axis=1) for own in self._places(cells)))
 
     def subjects(self, coding: Coding) -> list[Subject]:
         return [tuple(sorted({*coding.subjects[first], *coding.subjects[second]})) for first, second in self.pairs]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        return (self.table.reshape(len(self.table), -1).take(own, axis=1) for own in self._places(cells))
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        each, table = np.arange(len(self.pairs)), self.table.reshape(len(self.table), -1)
+        add_pieces(self._places(cells).astype(np.int32), each, 0 * each, table, classes, places, out)

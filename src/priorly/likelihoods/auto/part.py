@@ -1,7 +1,6 @@
 """What all parts share: choices made on a sample, sums over rows, and a weight for each term."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from priorly.likelihoods.auto.cells import Cells, Sample
 from priorly.likelihoods.auto.coding import Coding
-from priorly.runtime.arrays import Array, Floats, ratio
+from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.summaries.chosen import Chosen
 
 Subject = tuple[int, ...]  # the columns that a piece of evidence is about; none, for what belongs to no column
@@ -42,8 +41,8 @@ class Part(Chosen):
         """What each piece of `split` is about."""
 
     @abstractmethod
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        """The score, in pieces of classes x rows."""
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        """Add the score, in pieces, to these places of `out`: terms x some classes x rows. Each row names its own."""
 
     def is_safe(self, coding: Coding, n_classes: int) -> bool:
         """Whether kernels, which check no bounds, can be run on it."""
@@ -65,6 +64,15 @@ class FoldedPart(Part):
         others = ([whole - part for whole, part in zip(total, sums, strict=True)] for sums in own)
         evidence = list(map(self.evidence, others, sample.judged_folds))
         return replace(self, sums=total), np.concatenate(evidence, axis=2, dtype=np.float32)
+
+
+def every_class(n_classes: int, n_rows: int) -> Ints:
+    return np.repeat(np.arange(n_classes), n_rows).reshape(n_classes, n_rows)
+
+
+def of_classes(scores: Floats, classes: Ints) -> Floats:
+    """From all classes x rows, those that each row names."""
+    return np.ascontiguousarray(scores).take(classes * scores.shape[1] + np.arange(scores.shape[1]))
 
 
 def log_ratio(counts: Array, expected: Array, strength: float | Floats) -> Floats:

@@ -1,6 +1,5 @@
 """Free text as the presence of words, of pairs of words, or of runs of letters within words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import Coding
-from priorly.likelihoods.auto.part import FoldedPart, Subject, class_shares, log_ratio
+from priorly.likelihoods.auto.part import FoldedPart, Subject, class_shares, log_ratio, of_classes
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.tables.counts import SparseCounts
@@ -122,8 +121,8 @@ class Phrases(FoldedPart):
     def subjects(self, coding: Coding) -> list[Subject]:
         return [(self.column,)]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        yield self.score(cells)
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        out[places[0]] += of_classes(self.score(cells), classes)
 
     def is_safe(self, coding: Coding, n_classes: int) -> bool:
         return self.sums[0].shape == (n_classes, len(self.keys) + 1) and self.keys.ndim == 1

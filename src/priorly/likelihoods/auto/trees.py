@@ -1,6 +1,5 @@
 """Trees as likelihoods: P(leaf | class), which is a product of one conditional chance for each step down."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 
 from priorly.likelihoods.auto.cells import Cells, Sample
 from priorly.likelihoods.auto.coding import UNKNOWN, Coding
-from priorly.likelihoods.auto.part import Part, Subject, class_shares, log_ratio
+from priorly.likelihoods.auto.part import Part, Subject, class_shares, every_class, log_ratio
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
 from priorly.runtime.kernels import kernel
 
@@ -56,27 +55,27 @@ def _add_leaves(leaves: Ints, table: Floats, out: Floats) -> None:
                 out[row, k] += table[np.uint64(leaves[tree, row]), k]
 
 
-@kernel(lambda codes, roots, nodes, places, shares, steps, out: 8 * len(roots) * out[0].size)
+@kernel(lambda codes, roots, nodes, places, shares, steps, classes, out: 8 * len(roots) * classes.size)
 def _add_steps(
-    codes: Array, roots: Ints, nodes: Ints, places: Ints, shares: Floats, steps: Floats, out: Floats
+    codes: Array, roots: Ints, nodes: Ints, places: Ints, shares: Floats, steps: Floats, classes: Ints, out: Floats
 ) -> None:
-    """Credit each step to its feature. Past an unknown, a row goes both ways, in the shares of the training rows."""
+    """Credit each step to its feature's place. Past an unknown, a row goes both ways, in the training rows' shares."""
     waiting, reaches = np.empty(len(nodes) + 1, np.int64), np.empty(len(nodes) + 1)
     for root in roots:
         for row in range(codes.shape[1]):
             waiting[0], reaches[0], count = root, 1.0, 1
             while count:
                 count -= 1
-                node, reach = waiting[count], reaches[count]
+                node, reach = np.uint64(waiting[count]), reaches[count]
                 while nodes[node, CHILD] > 0:
-                    feature, child = nodes[node, FEATURE], nodes[node, CHILD]
+                    feature, child = np.uint64(nodes[node, FEATURE]), nodes[node, CHILD]
                     if codes[feature, row] == UNKNOWN:
                         waiting[count], reaches[count] = child + 1, reach * shares[child + 1]
-                        node, reach, count = child, reach * shares[child], count + 1
+                        node, reach, count = np.uint64(child), reach * shares[child], count + 1
                         continue
-                    node = child + ((nodes[node, MASK] >> codes[feature, row]) & 1)
-                    for k in range(steps.shape[1]):
-                        out[places[feature], row, k] += reach * steps[node, k]
+                    node = np.uint64(child + ((nodes[node, MASK] >> codes[feature, row]) & 1))
+                    for side in range(len(classes)):
+                        out[np.uint64(places[feature]), side, row] += reach * steps[node, np.uint64(classes[side, row])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,25 +145,25 @@ class Trees(Part):
     def features(self) -> Ints:
         return np.unique(self.nodes[self.nodes[:, CHILD] > 0, FEATURE])
 
-    def _by_steps(self, codes: Array, places: Ints) -> Floats:
-        out = np.zeros((places.max() + 1, codes.shape[1], self.table.shape[1]))
-        _add_steps(np.ascontiguousarray(codes), self.roots, self.nodes, places, self.shares, self.steps, out)
-        return out
+    def _add_steps(self, codes: Array, classes: Ints, places: Ints, out: Floats) -> None:
+        _add_steps(np.ascontiguousarray(codes), self.roots, self.nodes, places, self.shares, self.steps, classes, out)
 
     def score(self, cells: Cells) -> Floats:
         codes, out = cells.short_codes, np.zeros((cells.size, self.table.shape[1]))
         _add_leaves(self._leaves(codes), self.table, out)
-        if (is_partial := (codes[self.features] == UNKNOWN).any(axis=0)).any():
-            out[is_partial] = self._by_steps(codes[:, is_partial], np.zeros(len(codes), np.int64))[0]
+        if size := np.count_nonzero(is_partial := (codes[self.features] == UNKNOWN).any(axis=0)):
+            classes, sums = every_class(out.shape[1], size), np.zeros((1, out.shape[1], size))
+            self._add_steps(codes[:, is_partial], classes, np.zeros(len(codes), np.int64), sums)
+            out[is_partial] = sums[0].T
         return out.T
 
     def subjects(self, coding: Coding) -> list[Subject]:
         return [coding.subjects[feature] for feature in self.features]
 
-    def split(self, cells: Cells) -> Iterator[Floats]:
-        places = np.zeros(len(cells.codes), np.int64)
-        places[self.features] = np.arange(len(self.features))
-        return iter(self._by_steps(cells.short_codes, places).transpose(0, 2, 1))
+    def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
+        by_feature = np.zeros(len(cells.codes), np.int64)
+        by_feature[self.features] = places
+        self._add_steps(cells.short_codes, classes, by_feature, out)
 
     def is_safe(self, coding: Coding, n_classes: int) -> bool:
         size, (features, _, children) = len(self.nodes), self.nodes.T

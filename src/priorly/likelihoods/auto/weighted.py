@@ -8,18 +8,19 @@ import numpy as np
 from priorly.likelihoods.auto.cells import Cells
 from priorly.likelihoods.auto.coding import GAP, UNKNOWN
 from priorly.likelihoods.auto.design import Design
-from priorly.likelihoods.auto.part import Subject
+from priorly.likelihoods.auto.part import Subject, every_class
 from priorly.likelihoods.auto.phrases import Phrases
 from priorly.likelihoods.auto.shown import grids_of
 from priorly.likelihoods.base import Family, Likelihood
 from priorly.likelihoods.text import CELLS_PER_TEXT, telling_words
 from priorly.results import Grid
-from priorly.runtime.arrays import Array, Floats
+from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.summaries.base import Layout
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.labels import class_positions
 from priorly.tables.levels import level_index
+from priorly.tables.row_order import in_row_order
 from priorly.tables.schema import Schema
 from priorly.tables.values import Name
 
@@ -92,17 +93,25 @@ class WeightedProduct(Likelihood):
                 "NaiveBayes (--model naive) uses the columns regardless."
             )
 
+    def _cells(self, block: Block) -> Cells:
+        return block.once(self, lambda: Cells.of(block, self.coding))
+
     def score(self, block: Block, out: Floats) -> None:
-        cells = Cells.of(block, self.coding)
         for part in self.parts:
-            out += part.score(cells).T
+            out += part.score(self._cells(block)).T
+
+    def _split(self, block: Block, classes: Ints) -> Floats:
+        out = np.zeros((len(self.subjects), *classes.shape))
+        for part, places in zip(self.parts, self._places, strict=True):
+            part.split(self._cells(block), classes, np.array(places, np.int64), out)
+        return out
 
     def split(self, block: Block) -> Floats:
-        cells, out = Cells.of(block, self.coding), np.zeros((len(self.subjects), len(self.classes), block.size))
-        for part, places in zip(self.parts, self._places, strict=True):
-            for place, piece in zip(places, part.split(cells), strict=True):
-                out[place] += piece
-        return out.transpose(2, 0, 1)
+        return self._split(block, every_class(len(self.classes), block.size)).transpose(2, 0, 1)
+
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        both = self._split(block, np.array([own, rival]))
+        return in_row_order((both[:, 0] - both[:, 1]).T)
 
     def terms(self) -> Sequence[Name]:
         return self._names
@@ -117,7 +126,7 @@ class WeightedProduct(Likelihood):
     def remark(self, row: Block, term: int) -> str:
         if term >= len(self.columns):
             return ""
-        cells = Cells.of(row, self.coding)
+        cells = self._cells(row)
         if term not in self.schema.texts:
             code = cells.codes[self.coding.subjects.index((term,)), 0]
             remarks = {UNKNOWN: "never seen in training, so it is left out", GAP: "it is empty, which is evidence too"}

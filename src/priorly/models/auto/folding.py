@@ -22,7 +22,7 @@ FEWEST_JUDGED_ROWS = 1_000
 
 
 def block_of(examples: Examples, schema: Schema) -> LabelledBlock:
-    index = level_index(examples.table, schema) if schema.levels else None
+    index = level_index(examples.table, schema)
     return examples.block(schema, index, slice(0, examples.table.n_rows))
 
 
