@@ -49,11 +49,14 @@ def listed(column):
     return [None if number != number else number for number in column.tolist()]
 
 
-def gathered(batches):
+def gathered(batches, target=None, weight=None):
     columns = {}
     for batch in batches:
         for at, name in enumerate(batch.table.names):
             columns.setdefault(name, []).extend(listed(batch.table.column(at)))
+        for name, column in (target, batch.labels), (weight, batch.weights):
+            if column is not None:
+                columns.setdefault(name, []).extend(listed(column))
     return columns
 
 
@@ -74,7 +77,8 @@ def small_blocks(monkeypatch):
 
 def read(files, **request):
     files = files if isinstance(files, Files) else Files([files])
-    return files.read(Request(**{"target": "y", **request}), gathered)
+    request = Request(**{"target": "y", **request})
+    return files.read(request, lambda batches: gathered(batches, request.target, request.weight))
 
 
 def score(files, schema=SCHEMA):
@@ -310,7 +314,8 @@ def test_kinds_can_be_named(save):
 
 
 def test_a_model_that_takes_one_kind_gets_it(save):
-    assert read(save(column([1, 2, 1])), default_kind="category")["x"] == ["1", "2", "1"]
+    assert read(save(column([1, 2, 1])), default_kind="category")["x"] == [1, 2, 1]
+    assert read(save(column([1, "2.50", 1])), default_kind="category")["x"] == ["1", "2.50", "1"]
     assert read(save(column(["True", "false"])), default_kind="number")["x"] == [1, 0]
     assert read(save(column(["True", "False"])))["x"] == ["True", "False"]
 
@@ -404,7 +409,7 @@ def test_scoring_follows_the_schema(save):
 def test_kept_columns_are_as_they_were_written(save, ending):
     path = save('id,town,income\n007, KÖLN ,"$1,200.50"\n' + ending)
     [batch] = Files([path]).batches(Request(schema=SCHEMA, keep=["id", "town", "income"]))
-    assert batch.kept.row(0) == ("007", " KÖLN ", "$1,200.50")
+    assert pl.DataFrame(batch.kept).row(0) == ("007", " KÖLN ", "$1,200.50")
 
 
 def test_a_stray_quote_swallows_no_row(save):
@@ -459,7 +464,7 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, delimiter
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", size)
         batches = Files([path]).batches(Request(schema=Schema(["n"], {}), keep=["u", "v"]))
-        assert pl.concat(batch.kept for batch in batches).fill_null("").rows() == rows
+        assert pl.concat(pl.DataFrame(batch.kept) for batch in batches).fill_null("").rows() == rows
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.parquet"])

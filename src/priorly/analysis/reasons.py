@@ -88,7 +88,7 @@ class Reasoning:
             logs = self.model.ranking(block, base, rule) if logs is None else logs
             return logs, rule.decide(logs)
 
-        parts = [pl.DataFrame(self._columns(own, judge)) for own in self.model.tables_of(X)]
+        parts = [pl.DataFrame(self._columns(own, judge)) for own, _ in self.model.tables_of(X)]
         return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=False)
 
     def columns(self, table: Table, logs: Floats, decisions: Ints) -> list[pl.Series]:

@@ -29,9 +29,9 @@ class Scoring:
         for batch in files.batches(Request(schema=self.model.schema, keep=list(dict.fromkeys(self.keep)))):
             if batch.table.n_rows:
                 columns = self._columns(batch.table)
-                if clash := next((name for name in batch.kept.columns if name in columns), None):
+                if clash := next((own.name for own in batch.kept if own.name in columns), None):
                     raise ValueError(f"Column {clash!r} cannot be kept: the output has its own column of that name.")
-                yield pl.DataFrame(batch.kept.to_dict() | columns)
+                yield pl.DataFrame({own.name: own for own in batch.kept} | columns)
 
     def _columns(self, table: Table) -> dict[str, Any]:
         logs, labels = self.model.log_probabilities(table, self.priors, self.n_jobs), self.model.labels

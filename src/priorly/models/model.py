@@ -1,5 +1,6 @@
 """A fitted model: a prior times likelihoods, all estimated from one tally."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -166,37 +167,34 @@ class Model:
 
     def by_rows(self, X: Any, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any = float) -> Array:
         """An array of this shape for each row of any source, filled block by block."""
-        if type(X) is np.ndarray:
-            return self._filled(self.schema.conform(as_table(X), self.recipe.title), shape, fill, n_jobs, dtype)
         if is_partitioned(X):
             self.schema.conform(as_table(no_rows_of(X)), self.recipe.title)  # a mistake shows now, not when computed
             return lazily(lambda part: self.by_rows(part, shape, fill, 1, dtype), X, shape, dtype)
-        parts = [self._filled(table, shape, fill, n_jobs, dtype) for table in self.tables_of(X)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        cells, out, stop = math.prod(shape), None, 0
+        for table, done in self.tables_of(X):
+            start, stop = stop, stop + table.n_rows
+            require_memory(8 * table.n_rows * cells, "This result", "Ask for fewer rows at a time.")
+            if out is None or stop > len(out):
+                out = _with_room(out, start, stop if done == 1 else int(1.2 * stop / max(done, 0.01)), shape, dtype)
+            self._fill(table, cells, fill, out[start:stop], n_jobs)
+        assert out is not None
+        return out[:stop] if stop < len(out) else out
 
-    def tables_of(self, X: Any) -> Iterator[Table]:
-        """The rows of any source, as tables that conform to the schema."""
+    def tables_of(self, X: Any) -> Iterator[tuple[Table, float]]:
+        """The rows of any source, as tables that conform to the schema, each with the share that is read by then."""
         files = as_files(X)
-        tables = (batch.table for batch in files.batches(Request(schema=self.schema))) if files else [as_table(X)]
+        batches = files.batches(Request(schema=self.schema)) if files else None
         is_empty = True
-        for table in tables:
+        for table, done in ((own.table, own.done) for own in batches) if batches else [(as_table(X), 1.0)]:
             if table.n_rows:
                 is_empty = False
-                yield self.schema.conform(table, self.recipe.title)
+                yield self.schema.conform(table, self.recipe.title), done
         if is_empty:
             raise no_rows()
 
-    def _filled(self, table: Table, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any) -> Array:
-        if not table.n_rows:
-            raise no_rows()
-        size = 1
-        if table.n_rows > 1:
-            cells = int(np.prod(shape))
-            require_memory(8 * table.n_rows * cells, "This result", "Ask for fewer rows at a time.")
-            size = self.block_size(table, cells)
-        out = np.empty((table.n_rows, *shape), dtype)
+    def _fill(self, table: Table, cells: int, fill: Filler, out: Array, n_jobs: int | None) -> None:
+        size = self.block_size(table, cells) if table.n_rows > 1 else 1
         for_each_block(table, self.schema, size, lambda block: fill(block, out[block.rows]), n_jobs)
-        return out
 
     def block_size(self, table: Table, result_cells: int) -> int:
         """How many rows to work on at once."""
@@ -212,6 +210,14 @@ class Model:
     @cached_property
     def _row_size(self) -> float:
         return sum(family.scoring_size(layout) for family, layout in self._layouts)
+
+
+def _with_room(rows: Array | None, used: int, size: int, shape: tuple[int, ...], dtype: Any) -> Array:
+    """Room that is never written to takes no memory, and joining the batches' results would copy them all."""
+    larger = np.empty((size, *shape), dtype)
+    if rows is not None:
+        larger[:used] = rows[:used]
+    return larger
 
 
 def no_rows() -> ValueError:

@@ -65,6 +65,10 @@ def prefetch(array: Array, place: Place) -> None:
     """Say that this place will be read soon. It may lie outside the array."""
 
 
+def prefetch_at(address: int) -> None:
+    """The same for an address."""
+
+
 def if_known(test: Lanes, lanes: Lanes) -> Lanes:
     """0 wherever the test is NaN."""
     return np.where(test == test, lanes, 0.0)

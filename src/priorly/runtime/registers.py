@@ -158,6 +158,11 @@ def _prefetch(builder: Any, address: Address) -> None:
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address.pointer, to_read, soon, as_data)
 
 
+@_compiles(lanes.prefetch_at, types.none)
+def _prefetch_at(builder: Any, address: Any) -> None:
+    _prefetch(builder, Address(builder.inttoptr(address, VECTOR.as_pointer()), []))
+
+
 @_compiles(lanes.if_known)
 def _if_known(builder: Any, test: Any, value: Any) -> Any:
     return builder.select(builder.fcmp_ordered("==", test, test), value, ZEROS)

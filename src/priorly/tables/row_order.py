@@ -8,10 +8,11 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import CELL_TYPES, LANES, load_cells, store, turn
+from priorly.runtime.lanes import CELL_TYPES, LANES, load_cells, prefetch_at, store, turn
 
-RUN = 256  # rows read from each column at a time, so that reading ahead pays
+RUN = 256  # rows read from each column at a time
 FEW_CELLS = 2048  # NumPy has copied so many before a kernel has started
+CELL_BYTES = np.array([dtype.itemsize for dtype in CELL_TYPES])
 KINDS = {dtype: kind for kind, dtype in enumerate(CELL_TYPES)} | {np.dtype(bool): CELL_TYPES.index(np.dtype("u1"))}
 
 
@@ -24,7 +25,11 @@ def _gather(addresses: Ints, kinds: Ints, start: int, as_integers: bool, out: Fl
         for column in range(0, width, LANES):
             for lane in range(min(LANES, width - column)):
                 address, kind = addresses[column + lane], kinds[column + lane]
+                coming, skipped = (column + lane + LANES, 0) if column + lane + LANES < width else (lane, RUN)
+                step = CELL_BYTES[kinds[coming]]
+                ahead = addresses[coming] + (start + first + skipped) * step
                 for row in range(0, size, LANES):
+                    prefetch_at(ahead + row * step)
                     store(runs, (lane, row), load_cells(address, kind, start + first + row, size - row, as_integers))
             for row in range(0, size, LANES):
                 turn(runs, (0, row), width - column, size - row, out, (first + row, column))

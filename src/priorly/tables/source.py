@@ -168,7 +168,10 @@ class Labelled:
         stop = 0
         for batch in batches:
             start, stop = stop, stop + batch.table.n_rows
-            y, weights = (value[start:stop] if isinstance(value, np.ndarray) else value for value in given)
+            y, weights = (
+                value[start:stop] if isinstance(value, np.ndarray) else own
+                for value, own in zip(given, (batch.labels, batch.weights), strict=True)
+            )
             yield _examples(batch.table, y, weights)
         if any(isinstance(value, np.ndarray) and len(value) != stop for value in given):
             raise ValueError(f"The files have {stop:,} rows, but there are more labels or weights than that.")

@@ -91,7 +91,8 @@ def _grids(model: Model, X: Any) -> dict[int, Floats]:
     if X is not None and (numbers := [column for column in grids if column not in levels]):
         read = cells_of(model, numbers)
         parts = (
-            table.take(np.arange(0, table.n_rows, 1 + table.n_rows // ROWS_FOR_A_SPAN)) for table in model.tables_of(X)
+            table.take(np.arange(0, table.n_rows, 1 + table.n_rows // ROWS_FOR_A_SPAN))
+            for table, _ in model.tables_of(X)
         )
         grids |= zip(numbers, map(bulk, np.vstack(list(map(read, parts))).T), strict=True)
     return {column: grid for column, grid in grids.items() if len(grid)}

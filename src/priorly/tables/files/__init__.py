@@ -6,9 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from priorly.tables.columns import Column
 from priorly.tables.files.paths import STANDARD_INPUT, Spool, expand
-from priorly.tables.frame import Frame
 from priorly.tables.schema import Schema
+from priorly.tables.table import Table
 from priorly.tables.values import Name, Value
 
 if TYPE_CHECKING:
@@ -45,8 +46,11 @@ class NoRows(ValueError):
 class Batch:
     """Consecutive rows of the files."""
 
-    table: Frame  # the predictors, then the target and the weight under the names that were asked for
-    kept: "pl.DataFrame"  # the `keep` columns, as they were written
+    table: Table  # the predictors
+    labels: Column | None
+    weights: Column | None
+    kept: "list[pl.Series]"  # the `keep` columns, as they were written
+    done: float  # about what share of the files has now been read
 
 
 @dataclass(frozen=True)

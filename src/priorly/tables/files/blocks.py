@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from priorly.tables.files.header import PADDING, Header
+
 BLOCK_BYTES = 16 << 20
-BLOCK_ROWS = 1 << 18
+BLOCK_ROWS = 1 << 19
 BLOCK_CELLS = 1 << 22
 
 MOST_COLUMNS = 100_000
 LONGEST_CELL = 131_072  # characters, as in the csv module
 LONGEST_LINE = 64 << 20
-
-PADDING = " \t\n\r\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,14 @@ class Block:
         kept = ~self.lines.is_in(lines)
         return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
 
-    def pieces(self) -> Iterator["Block"]:
+    def pieces(self, done_before: float) -> Iterator["Block"]:
         """The same rows, in at least one block of bounded height."""
-        for start in range(0, max(self.cells.height, 1), BLOCK_ROWS):
-            yield replace(self, cells=self.cells.slice(start, BLOCK_ROWS), lines=self.lines.slice(start, BLOCK_ROWS))
+        block = self
+        while (height := block.cells.height) > BLOCK_ROWS:
+            done_before += (self.done - done_before) * BLOCK_ROWS / height
+            yield replace(block, cells=block.cells[:BLOCK_ROWS], lines=block.lines[:BLOCK_ROWS], done=done_before)
+            block = replace(block, cells=block.cells[BLOCK_ROWS:], lines=block.lines[BLOCK_ROWS:])
+        yield block
 
 
 @dataclass(frozen=True)
@@ -95,9 +101,13 @@ class Source:
     notes: list[str] = field(default_factory=list)
     may_parse: list[int] = field(default_factory=list)  # set by the reader: columns that may come as numbers
 
+    @cached_property
+    def named(self) -> Header:
+        return Header(self.header)
+
 
 def numbered(first: int, count: int) -> pl.Series:
-    return pl.int_range(first, first + count, eager=True)
+    return pl.Series(np.arange(first, first + count))
 
 
 def from_rows(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:

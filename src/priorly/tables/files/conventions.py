@@ -67,6 +67,9 @@ class Conventions:
             self.possible[name] = self._marks
         return Readings(numbers)
 
+    def take_all_plain(self, names: Iterable[Name]) -> None:
+        self.possible = dict.fromkeys(names, self._marks) | self.possible
+
     def read(self, name: Name, block: Block, text: pl.Series, lenient: bool) -> Readings:
         """Read cells, by a plain cast as far as that goes. If lenient, words are gaps."""
         plain = text.cast(pl.Float64, strict=False)

@@ -101,8 +101,8 @@ class Numbers(Field):
 
     def read(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         dtype = cells.dtype
-        if isinstance(dtype, pl.Float64):
-            numbers = cells.to_numpy()
+        if dtype.is_numeric():
+            numbers = cells.cast(pl.Float64).to_numpy()
             self.readings = conventions.take_plain(self.name, numbers) if block.text else Readings(numbers)
         elif dtype == pl.String:
             self.readings = conventions.read(self.name, block, cells, lenient=not self.advice)
@@ -161,7 +161,7 @@ class Levels(Field):
         return Words(self.cells.codes, self.values(), declared=True)
 
     def values(self) -> list[Value | None]:
-        return respelled(self.cells.listed(), self.levels)
+        return respelled(self.cells.listed, self.levels)
 
 
 class Category(Levels):
@@ -185,24 +185,37 @@ class Category(Levels):
         return []
 
 
-class Labels(Category):
-    """The target. Text that is all whole numbers, plainly written, loses nothing by becoming them."""
+class Codes(Category):
+    """Text that is all whole numbers, plainly written, loses nothing by becoming them."""
+
+    def __init__(self, name: Name, levels: Sequence[Value] = ()) -> None:
+        super().__init__(name, levels)
+        self._are_whole, self._gave_whole = not any(isinstance(own, str) for own in levels), False
+
+    def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
+        super().observe(cells, block, conventions)
+        if self.cells.is_text:
+            texts = [str(own) for own in self.cells.listed if own is not None]
+            self._are_whole &= not block.origin.is_typed and all(map(WHOLE_NUMBER.fullmatch, texts))
+            self.is_revised |= self._gave_whole and not self._are_whole
+            self._gave_whole = self._are_whole and (self._gave_whole or bool(texts))
+
+    def values(self) -> list[Value | None]:
+        return [int(own) if self._are_whole and isinstance(own, str) else own for own in super().values()]
+
+
+class Labels(Codes):
+    """The target."""
 
     def __init__(self, name: Name, is_declared: bool, classes: Sequence[Value]) -> None:
         super().__init__(name, classes)
         self._is_declared = is_declared
-        self._are_whole, self._gave_whole = not any(isinstance(own, str) for own in classes), False
         self._fractions: set[str] = set()
         self._like_gaps: set[str] = set()
 
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         super().observe(cells, block, conventions)
-        if cells.dtype != pl.String:
-            return
-        labels = [str(label) for label in self.cells.listed() if label is not None]
-        self._are_whole &= not block.origin.is_typed and all(map(WHOLE_NUMBER.fullmatch, labels))
-        self.is_revised |= self._gave_whole and not self._are_whole
-        self._gave_whole = self._are_whole and (self._gave_whole or bool(labels))
+        labels = [label for label in self.cells.listed if isinstance(label, str)]
         if not (self._is_declared or block.origin.is_typed):
             self._like_gaps.update(label for label in labels if label.casefold() in MISSING)
             self._fractions.update(filter(FRACTION.fullmatch, labels))
@@ -212,8 +225,10 @@ class Labels(Category):
                 f"a number to predict, not a class. If they do name classes, give {option('categorical', self.name)}."
             )
 
-    def values(self) -> list[Value | None]:
-        return [int(label) if self._are_whole and isinstance(label, str) else label for label in super().values()]
+    def filled(self) -> pl.Series | None:
+        """Which rows of the block have a label, or None for all."""
+        is_label = np.array([own is not None for own in self.cells.listed], bool)
+        return None if is_label.all() else pl.Series(is_label[self.cells.codes])
 
     def conclude(self) -> list[str]:
         return super().conclude() + [

@@ -3,10 +3,14 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count, repeat
 
-from priorly.tables.files.blocks import PADDING
+import numpy as np
+
+from priorly.runtime.arrays import Ints
 from priorly.tables.values import Name
 
+PADDING = " \t\n\r\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 ROWS_SEARCHED = 200
 
 
@@ -27,7 +31,7 @@ def named_width(row: Sequence[str]) -> int:
 
 def likeness(row: Sequence[str], wanted: frozenset[str]) -> tuple[int, int]:
     """How much a row looks like the header: the wanted names that it holds, and then its width."""
-    held, width = len(wanted.intersection(map(folded, row))), named_width(row)
+    held, width = len(wanted.intersection(map(folded, row))) if wanted else 0, named_width(row)
     return held, min(width, 2) if held else width  # a title may be the target's name, but it stands alone
 
 
@@ -49,7 +53,19 @@ class Header:
         tidied = list(map(tidy, cells))
         self.names = [name or f"column {at + 1}" for at, name in enumerate(tidied)]
         self.unnamed = {at for at, name in enumerate(tidied) if not name}
-        self._exact = _grouped(self.names)
+
+    def plainly(self, names: Sequence[Name]) -> Ints:
+        """The place of each name that one column has just as it is, and -1 for any that needs `places`."""
+        return np.fromiter(map(self._only.get, names, repeat(-1)), np.int64, len(names))
+
+    @cached_property
+    def _only(self) -> dict[Name, int]:
+        only: dict[Name, int] = dict(zip(self.names, count()))
+        return only if len(only) == len(self.names) else {name: at[0] for name, at in self._exact.items() if not at[1:]}
+
+    @cached_property
+    def _exact(self) -> dict[str, list[int]]:
+        return _grouped(self.names)
 
     @cached_property
     def _alike(self) -> dict[str, list[int]]:
@@ -57,6 +73,8 @@ class Header:
 
     def places(self, name: Name) -> list[int]:
         """The columns that have this name, or else this name in another letter case."""
+        if name in self._only:
+            return [self._only[name]]
         return self._exact.get(tidy(str(name))) or self._alike.get(folded(name), [])
 
 

@@ -13,7 +13,7 @@ from priorly.tables.files import DECIMAL_MARKS, Request
 from priorly.tables.files.blocks import Block, Cell, stripped
 from priorly.tables.files.census import Census
 from priorly.tables.files.conventions import Conventions, Readings, Unreadable
-from priorly.tables.files.fields import Category, Field, Numbers, Prose, fault, left_out, option
+from priorly.tables.files.fields import Category, Codes, Field, Numbers, Prose, fault, left_out, option
 from priorly.tables.files.header import tidy
 from priorly.tables.files.kinds import Kind, is_index, kind_of_words, may_be_index
 from priorly.tables.files.notations import CODE, FLAG, is_word, notations_of
@@ -25,7 +25,8 @@ class Inferred(Field):
     Its kind is guessed from the first block, and judged from all of them at the end of each pass.
     """
 
-    def __init__(self, name: str, is_first: bool, request: Request) -> None:
+    def __init__(self, name: str, is_first: bool, request: Request, plain_rows: int = 0) -> None:
+        """`plain_rows` of this pass have already been given as plain numbers."""
         super().__init__(name)
         self._default_kind = request.default_kind
         self._takes_text = request.takes_text
@@ -35,11 +36,16 @@ class Inferred(Field):
         self._is_declared = request.default_kind == "category"
         self._holds_numbers = not self._is_declared
         self._word: Cell | None = None  # the cell that ruled numbers out
+        self._takes_census = may_be_index(name, False)  # of whole numbers, which is slow
         self._start_pass()
+        if plain_rows:
+            self._rows, self._low, self._high, self._kind = plain_rows, 0.0, 0.0, Kind.NUMBER
+            if self._is_declared:
+                self._kind, self._is_whole_pass, self.is_revised = None, False, True
 
     @cached_property
     def _category(self) -> Category:
-        return Category(self.name)
+        return (Codes if self._default_kind == "category" else Category)(self.name)
 
     @cached_property
     def _prose(self) -> Prose:
@@ -57,7 +63,7 @@ class Inferred(Field):
         self._census = Census()
         self._verdict: Kind | None = None  # on the rows so far, once that has been asked
         self._is_whole_pass = True  # the census has seen every block
-        self._rows, self._low, self._high = 0, np.nan, np.nan
+        self._rows, self._filled, self._low, self._high = 0, 0, np.nan, np.nan
         self._infinity: ValueError | None = None  # raised only if no later word makes 'inf' a level
 
     def takes_parsed(self, conventions: Conventions) -> bool:
@@ -123,9 +129,15 @@ class Inferred(Field):
                 raise Unreadable(block.first(cells, is_code))
 
     def _count_whole(self, numbers: Floats) -> None:
-        self._may_be_index = np.array_equal(numbers, np.floor(numbers), equal_nan=True)
-        if self._may_be_index:
+        self._may_be_index = not (numbers > np.floor(numbers)).any()
+        self._filled += len(numbers) - np.count_nonzero(np.isnan(numbers))
+        self._takes_census |= not self._rows and 2 * self._span >= self._filled
+        if self._may_be_index and self._takes_census:
             self._census.add(pl.Series(numbers, nan_to_null=True))
+
+    @property
+    def _span(self) -> float:
+        return self._high - self._low + 1
 
     def _judge(self) -> Kind:
         self._verdict = self._verdict or self._kind_of_rows()
@@ -138,8 +150,8 @@ class Inferred(Field):
             return kind_of_words(name, self._census, has_codes, not self._is_declared, self._default_kind == "category")
         if math.isnan(self._low):
             return Kind.EMPTY
-        span = self._high - self._low + 1
-        return Kind.ID if self._may_be_index and is_index(name, self._census, span, self._rows) else Kind.NUMBER
+        is_id = self._may_be_index and self._takes_census and is_index(name, self._census, self._span, self._rows)
+        return Kind.ID if is_id else Kind.NUMBER
 
     def column(self, notation: str | None) -> Column | None:
         self._kind = self._kind or self._judge()
@@ -150,13 +162,17 @@ class Inferred(Field):
         return giver.column(notation) if giver else None
 
     def conclude(self) -> list[str]:
+        if self._holds_numbers and self._may_be_index and not self._takes_census and self._filled <= self._span:
+            self._takes_census, self._is_whole_pass = True, self._span > self._rows
         guess, self._kind = self._kind, self._judge() if self._is_whole_pass else None
         if self._kind == Kind.FAULTY and self._word:
             raise self._stray(self._word)
         if self._holds_numbers and self._infinity:
             raise self._infinity
         self.is_revised |= self._giver(guess) != self._giver(self._kind)
-        self.is_revised |= not self._holds_numbers and self._category.vocabulary.revise()
+        if not self._holds_numbers:
+            self._category.conclude()
+            self.is_revised, self._category.is_revised = self.is_revised or self._category.is_revised, False
         self._start_pass()
         return self._notes()
 

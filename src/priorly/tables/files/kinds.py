@@ -19,6 +19,7 @@ JOINED_ID = re.compile(r"(?i)\w{6,}id")
 WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_.]")
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
+DIGITS = str.maketrans("123456789", "0" * 9)
 NEARLY_ALL = 0.9
 
 
@@ -43,6 +44,14 @@ def spaced(name: str) -> str:
 
 def is_always_id(name: str) -> bool:
     return bool(ALWAYS_ID.fullmatch(name.casefold()) or ALWAYS_ID.fullmatch(spaced(name)))
+
+
+def named_like_ids(names: list[str]) -> list[int]:
+    """The places of such names. No test tells digits apart, so numbered names are tested once."""
+    shapes = "\0".join(names).translate(DIGITS).split("\0")
+    shapes = shapes if len(shapes) == len(names) else names
+    found = {shape for shape in set(shapes) if is_always_id(shape) or _names_an_id(shape)}
+    return [at for at, shape in enumerate(shapes) if shape in found] if found else []
 
 
 def may_be_index(name: str, is_first: bool) -> bool:

@@ -53,7 +53,7 @@ def _fitting_pass(reader: Reader) -> Generator[Batch, None, None]:
         stands &= step.conventions.is_wary == was_wary
         batch = reader.batch(step, choose(step.conventions))
         plan = reader.plan
-        has_predictors = not plan.predictors or batch.table.n_columns > len(plan.labels) + len(plan.weights)
+        has_predictors = not plan.names or batch.table.n_columns > 0
         stands &= not any(field.is_revised for field in plan.fields)
         if stands and has_predictors:
             yield batch

@@ -1,17 +1,23 @@
 """Which of a file's columns a request needs, and the field that reads each."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
+
+from priorly.runtime.arrays import Ints
 from priorly.runtime.notes import counted, listed, unknown
 from priorly.tables.files import Request
 from priorly.tables.files.blocks import Source
-from priorly.tables.files.fields import Category, Field, Labels, LeftOut, Levels, Numbers, Prose, option
+from priorly.tables.files.fields import Category, Codes, Field, Labels, LeftOut, Levels, Numbers, Prose, option
 from priorly.tables.files.header import Header, folded
 from priorly.tables.files.inferred import Inferred
-from priorly.tables.files.kinds import Kind, is_always_id
+from priorly.tables.files.kinds import Kind, is_always_id, may_be_index, named_like_ids
+from priorly.tables.files.plain import Plain
 from priorly.tables.schema import Schema, missing_columns
-from priorly.tables.values import Name
+from priorly.tables.values import Name, Value
 
 
 def header_names(request: Request) -> frozenset[str]:
@@ -20,25 +26,60 @@ def header_names(request: Request) -> frozenset[str]:
     return frozenset(folded(name) for name in (*named, request.target) if name is not None)
 
 
+@dataclass(frozen=True)
+class Places:
+    """Where one file has its columns."""
+
+    predictors: Ints  # -1 for one that is left out, and that this file lacks
+    roles: dict[Field, int]
+    kept: list[int]
+
+
 class Plan:
-    """The fields of a request, made from the first file's header."""
+    """The columns of a request, found in the first file's header. A predictor is `plain`, or has a field, or both."""
 
     def __init__(self, request: Request, source: Source, is_fitting: bool, is_only_file: bool) -> None:
-        self.request, self.first_file = request, source.origin.name
-        header = Header(source.header)
-        self.labels: list[Field] = []
+        self.request, self.first_file, self.is_fitting = request, source.origin.name, is_fitting
+        self.labels: list[Labels] = []
         if request.target is not None:
             is_declared = folded(request.target) in map(folded, request.categorical)
             self.labels = [Labels(request.target, is_declared, request.classes)]
         self.weights = [] if request.weight is None else [Numbers(request.weight, "Weights are counts of rows.")]
+        self.names: Sequence[Name]
+        self.own: dict[int, Field] = {}
         if request.schema:
-            self.predictors = _of_schema(request.schema, is_fitting)
+            self._follow(request.schema)
         else:
-            _require(header, request.drop if is_only_file else ())  # of several files, some may lack it
-            self.predictors = self._infer(header)
-        self.fields: list[Field] = [*self.predictors, *self.labels, *self.weights]
+            _require(source.named, request.drop if is_only_file else ())  # of several files, some may lack it
+            self._infer(source.named)
 
-    def _infer(self, header: Header) -> list[Field]:
+    @property
+    def predictors(self) -> list[Field]:
+        return [self.own[at] for at in sorted(self.own)]
+
+    @property
+    def fields(self) -> list[Field]:
+        return [*self.predictors, *self.labels, *self.weights]
+
+    @property
+    def _learns_levels(self) -> bool:
+        return self.is_fitting and self.request.default_kind == "category"
+
+    def _follow(self, schema: Schema) -> None:
+        self.names, habits = schema.names, schema.habits
+        takes_numbers = self._learns_levels or not self.is_fitting
+        special = [at for at, own in schema.levels.items() if not (takes_numbers and _are_numbers(own))]
+        if habits.dates or habits.wordy:
+            special += [at for at, name in enumerate(self.names) if name in habits.dates or name in habits.wordy]
+        self._start([*special, *schema.texts])
+
+    def _start(self, special: list[int]) -> None:
+        members = np.ones(len(self.names), bool)
+        members[[*special, *self.own]] = False
+        self.plain = Plain(members, self._learns_levels)
+        self.give_fields(special)
+
+    def _infer(self, header: Header) -> None:
         request = self.request
         taken = _require(header, self._roles()) | _among(header, request.drop)
         named = {flag: _require(header, getattr(request, flag)) for flag in ("categorical", "numeric", "text")}
@@ -57,59 +98,74 @@ class Plan:
                 return LeftOut(name, Kind.UNNAMED if at in header.unnamed else Kind.ID)
             return Inferred(name, at == 0, request)
 
-        return [field(at, name) for at, name in enumerate(header.names) if at not in taken]
+        places = [at for at in range(len(header.names)) if at not in taken]
+        self.names = [header.names[at] for at in places]
+        for at in header.unnamed.union(named_like_ids(header.names), *named.values()) - taken:
+            self.own[bisect_left(places, at)] = field(at, header.names[at])
+        self._start([])
+        if 0 not in {*taken, *self.own} and not self._learns_levels and may_be_index(header.names[0], True):
+            self.own[0] = field(0, header.names[0])
+
+    def give_fields(self, predictors: list[int]) -> None:
+        """To those that are not plain, or no longer."""
+        schema = self.request.schema
+        for at in predictors:
+            if at not in self.own:
+                name, rows = str(self.names[at]), self.plain.rows
+                self.own[at] = self._of_schema(schema, at) if schema else Inferred(name, False, self.request, rows)
+
+    def _of_schema(self, schema: Schema, at: int) -> Field:
+        name, levels = schema.names[at], schema.levels.get(at)
+        if at in schema.texts:
+            return Prose(name)
+        if levels is not None:
+            return (Levels if not self.is_fitting else Codes if _are_numbers(levels) else Category)(name, levels)
+        advice = "The model was fitted on numbers there. Correct the cell, or leave it empty."
+        return Numbers(name, None if name in schema.habits.wordy else advice, name in schema.habits.dates)
 
     def _roles(self) -> list[Name]:
         return [field.name for field in (*self.labels, *self.weights)]
 
-    def places(self, source: Source) -> tuple[dict[Field, int], list[int]]:
-        """Where this file has the fields, and the columns to keep. It may lack a field that is left out."""
-        header, schema = Header(source.header), self.request.schema
+    def places(self, source: Source) -> Places:
+        header, schema = source.named, self.request.schema
         _require(header, [*self._roles(), *self.request.keep], source)
-        places: dict[Field, int] = {field: _only(header, field.name, source) for field in (*self.labels, *self.weights)}
+        roles: dict[Field, int] = {field: _only(header, field.name, source) for field in (*self.labels, *self.weights)}
         kept = [_only(header, name, source) for name in self.request.keep]
-        found = {field: header.places(field.name) for field in self.predictors}
-        missing = [field.name for field, own in found.items() if not own and not isinstance(field, LeftOut)]
+        found = header.plainly(self.names)
+        unsure = {at: header.places(self.names[at]) for at in np.flatnonzero(found < 0).tolist()}
+        missing = [self.names[at] for at, own in unsure.items() if not (own or isinstance(self.own.get(at), LeftOut))]
         if schema and not schema.is_named and missing:
-            return places | self._by_position(header, {*places.values(), *kept}, source), kept
+            return Places(self._by_position(header, {*roles.values(), *kept}, source), roles, kept)
         if schema and missing:
             raise ValueError(f"{source.origin.name}: {missing_columns(missing, header.names)}")
-        places |= {field: _only(header, field.name, source) for field, own in found.items() if own}
-        others = [] if schema else [header.names[at] for at in self._others(header, set(places.values()))]
+        for at, own in unsure.items():
+            found[at] = _only(header, self.names[at], source) if own else -1
+        others = [] if schema else [header.names[at] for at in self._others(header, {*roles.values(), *found.tolist()})]
         if odd := [*missing, *(name for name in others if not is_always_id(name))]:
             raise ValueError(
                 f"{self.first_file} and {source.origin.name} have different columns: only one has {listed(odd)}. "
                 f"Leave such a column out, as with {option('drop', odd[0])}."
             )
-        return places, kept
+        return Places(found, roles, kept)
 
     def _others(self, header: Header, taken: set[int]) -> list[int]:
         taken = taken | header.unnamed | _among(header, self.request.drop)
         return [at for at in range(len(header.names)) if at not in taken]
 
-    def _by_position(self, header: Header, taken: set[int], source: Source) -> dict[Field, int]:
+    def _by_position(self, header: Header, taken: set[int], source: Source) -> Ints:
         places = self._others(header, taken)
-        if len(places) != len(self.predictors):
+        if len(places) != len(self.names):
             raise ValueError(
-                f"The model was fitted without column names, so it takes {counted(len(self.predictors), 'column')} by "
+                f"The model was fitted without column names, so it takes {counted(len(self.names), 'column')} by "
                 f"position, but {source.origin.name} has {listed(header.names[at] for at in places)}. "
                 "Set the others aside with --keep."
             )
-        return dict(zip(self.predictors, places, strict=True))
+        return np.array(places)
 
 
-def _of_schema(schema: Schema, is_fitting: bool) -> list[Field]:
-    category = Category if is_fitting else Levels
-    advice = "The model was fitted on numbers there. Correct the cell, or leave it empty."
-
-    def field(at: int, name: Name) -> Field:
-        if at in schema.texts:
-            return Prose(name)
-        if at in schema.levels:
-            return category(name, schema.levels[at])
-        return Numbers(name, None if name in schema.habits.wordy else advice, name in schema.habits.dates)
-
-    return [field(at, name) for at, name in enumerate(schema.names)]
+def _are_numbers(levels: Sequence[Value]) -> bool:
+    """Levels are sorted with the words last."""
+    return bool(levels) and type(levels[-1]) in (int, float)
 
 
 def _among(header: Header, names: Iterable[Name]) -> set[int]:

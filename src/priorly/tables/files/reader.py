@@ -5,20 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from priorly.runtime.threads import in_order, spans
-from priorly.tables.columns import Column
 from priorly.tables.files import Batch, Files, Request
-from priorly.tables.files.blocks import Block, is_blank, may_have_blanks
+from priorly.tables.files.blocks import Block
 from priorly.tables.files.conventions import Conventions
 from priorly.tables.files.fields import Field, LeftOut, Numbers, option
 from priorly.tables.files.paths import expand
-from priorly.tables.files.plan import Plan, header_names
+from priorly.tables.files.plan import Places, Plan, header_names
 from priorly.tables.files.rows import data_rows
 from priorly.tables.files.sources import open_source
 from priorly.tables.frame import Frame
-from priorly.tables.table import ROWS_WORTH_THREADS, Habits
+from priorly.tables.table import ROWS_WORTH_THREADS, Dense, Habits, Table
 from priorly.tables.values import Name
 
 CELLS_WORTH_A_TASK = 1 << 18
@@ -29,10 +29,10 @@ class Step:
     """A block, with all that is needed to read it."""
 
     block: Block
-    places: dict[Field, int]
-    kept: list[int]
+    places: Places
     conventions: Conventions
     is_first: bool  # of its file
+    done: float  # the share of all the files
 
 
 class Reader:
@@ -55,62 +55,91 @@ class Reader:
                     self.plan = Plan(self.request, source, self.is_fitting, len(self.names) == 1)
                 if number == len(self.conventions):
                     self.conventions.append(Conventions(source.origin, self.files.decimal, self.files.dates))
-                places, kept = self.plan.places(source)
-                conventions = self.conventions[number]
-                source.may_parse[:] = _parsable(places, kept, conventions)
+                if not number:
+                    self.plan.plain.start_pass()
+                places, conventions = self.plan.places(source), self.conventions[number]
+                source.may_parse[:] = self._parsable(places, conventions)
                 for count, block in enumerate(data_rows(blocks, source, self.request)):
-                    yield Step(block, places, kept, conventions, not count)
-                    source.may_parse[:] = _parsable(places, kept, conventions)
+                    done = before + int(block.done * sizes[number])
+                    yield Step(block, places, conventions, not count, done / max(total, 1))
+                    self.plan.plain.rows += block.cells.height
+                    source.may_parse[:] = self._parsable(places, conventions)
                     if self.files.progress:
-                        self.files.progress(before + int(block.done * sizes[number]), total)
+                        self.files.progress(done, total)
                 notes.update(dict.fromkeys(source.notes))
             before += sizes[number]
 
+    def _fields(self, places: Places) -> dict[Field, int]:
+        found = {field: int(places.predictors[at]) for at, field in sorted(self.plan.own.items())}
+        return {field: at for field, at in found.items() if at >= 0} | places.roles
+
+    def _parsable(self, places: Places, conventions: Conventions) -> list[int]:
+        """A guess, since blocks are read ahead. Where it is wrong, a block is read again as text."""
+        if not conventions.origin.separator:
+            return []
+        plain = [] if conventions.is_wary else places.predictors[self.plan.plain.members].tolist()
+        own = [at for field, at in self._fields(places).items() if field.takes_parsed(conventions)]
+        return list({*plain, *own}.difference(places.kept))
+
     def observe(self, step: Step, only_numbers: bool = False) -> None:
-        """Show a block to the fields."""
-        block, conventions = replace(step.block, labelled=self._labelled(step)), step.conventions
-        columns = block.cells.get_columns()
+        """Show a block to the plain columns and the fields."""
+        block, conventions, plan = step.block, step.conventions, self.plan
+        if plan.labels and not only_numbers:
+            _show(plan.labels[0], block, step.places.roles[plan.labels[0]], conventions)
+            # Rows with no label, such as footnotes, have no say in what a column is.
+            block = replace(block, labelled=plan.labels[0].filled()) if self.is_fitting else block
+        if conventions.is_wary:
+            plan.give_fields(plan.plain.keep(np.zeros(len(plan.plain.members), bool), is_read=False))
+        plan.give_fields(plan.plain.observe(block, step.places.predictors))
+        if block.text:
+            conventions.take_all_plain(map(plan.names.__getitem__, plan.plain.members.tolist()))
+        places = self._fields(step.places)
 
         def show(fields: list[Field]) -> None:
             for field in fields:
-                cells = columns[step.places[field]]
-                if block.text and not field.takes_parsed(conventions):
-                    cells = block.written(cells)
-                elif not (block.origin.separator or isinstance(field, LeftOut)):
-                    cells = _flat(cells, field.name)
-                field.observe(block.heard(cells), block, conventions)
+                _show(field, block, places[field], conventions)
 
-        fields = [field for field in step.places if isinstance(field, Numbers) or not only_numbers]
+        fields = [own for own in places if isinstance(own, Numbers) or not (only_numbers or own in plan.labels)]
         height = block.cells.height
         size = CELLS_WORTH_A_TASK // height if height >= ROWS_WORTH_THREADS else len(fields)
         list(in_order(show, [fields[span] for span in spans(len(fields), size)], None))
 
-    def _labelled(self, step: Step) -> pl.Series | None:
-        """The rows with a label, or None for all. Others, such as footnotes, have no say in what a column is."""
-        if not (self.is_fitting and self.plan.labels):
-            return None
-        labels = step.block.cells.to_series(step.places[self.plan.labels[0]])
-        return ~blank if may_have_blanks(labels) and (blank := is_blank(labels)).any() else None
-
     def batch(self, step: Step, notations: dict[Name, str | None]) -> Batch:
         """The block last observed."""
-        columns: dict[Field, Column] = {}
-        for field in self.plan.fields:
-            if (column := field.column(notations.get(field.name))) is not None:
-                columns[field] = column
-        cells = step.block.cells
-        kept = {str(name): cells.to_series(at) for name, at in zip(self.request.keep, step.kept, strict=True)}
-        habits = Habits(
-            frozenset(field.name for field in columns if field.has_dates),
-            frozenset(field.name for field in columns if isinstance(field, Numbers) and not field.advice),
+        plan, cells = self.plan, step.block.cells
+        kept = [
+            cells.to_series(at).alias(str(name)) for name, at in zip(self.request.keep, step.places.kept, strict=True)
+        ]
+        table = self._predictors(notations, cells.height)
+        labels, weights = (
+            own[0].column(notations.get(own[0].name)) if own else None for own in (plan.labels, plan.weights)
         )
-        table = Frame(list(columns.values()), [field.name for field in columns], cells.height, habits)
-        return Batch(table, pl.DataFrame(kept))
+        return Batch(table, labels, weights, kept, step.done)
+
+    def _predictors(self, notations: dict[Name, str | None], n_rows: int) -> Table:
+        plan, plain = self.plan, self.plan.plain
+        given = {at: field.column(notations.get(field.name)) for at, field in plan.own.items()}
+        plain.keep(np.array([given.get(at, True) is not None for at in plain.members.tolist()], bool))
+        members = plain.members.tolist()
+        columns = {at: column for at, column in given.items() if column is not None}
+        if members and columns.keys() <= {members[0]}:
+            return Dense(plain.matrix, [plan.names[at] for at in members])
+        fields = [plan.own[at] for at in columns]
+        habits = Habits(
+            frozenset(field.name for field in fields if field.has_dates),
+            frozenset(field.name for field in fields if isinstance(field, Numbers) and not field.advice),
+        )
+        order = sorted(columns := columns | dict(zip(members, plain.matrix.T, strict=True)))
+        return Frame([columns[at] for at in order], [plan.names[at] for at in order], n_rows, habits)
 
 
-def _parsable(places: dict[Field, int], kept: list[int], conventions: Conventions) -> list[int]:
-    """A guess, since blocks are read ahead. Where it is wrong, a block is read again as text."""
-    return [at for field, at in places.items() if at not in kept and field.takes_parsed(conventions)]
+def _show(field: Field, block: Block, place: int, conventions: Conventions) -> None:
+    cells = block.cells.to_series(place)
+    if block.text and not field.takes_parsed(conventions):
+        cells = block.written(cells)
+    elif not (block.origin.separator or isinstance(field, LeftOut)):
+        cells = _flat(cells, field.name)
+    field.observe(block.heard(cells), block, conventions)
 
 
 def _flat(cells: pl.Series, name: Name) -> pl.Series:
@@ -128,6 +157,6 @@ def _ahead(blocks: Iterator[Block]) -> Generator[Block, None, None]:
     with ThreadPoolExecutor(1) as pool:
         block = next(blocks, None)
         while block:
-            coming = pool.submit(next, blocks, None)
+            coming = pool.submit(next, blocks, None) if block.done < 1 else None
             yield block
-            block = coming.result()
+            block = coming.result() if coming else next(blocks, None)

@@ -1,7 +1,7 @@
 """Cutting delimited text into cells. A cell stays text, unless it is a plain number where numbers are wanted."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -12,7 +12,7 @@ import polars as pl
 
 from priorly.runtime.arrays import Array
 from priorly.runtime.notes import counted
-from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, from_rows, numbered
+from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, from_rows
 from priorly.tables.files.decoding import Undecodable
 from priorly.tables.files.header import named_width, tidy
 
@@ -76,8 +76,8 @@ class Records:
         """The fast way, for a chunk that is strictly CSV with no row too short or too long."""
         data = np.frombuffer(chunk, np.uint8)
         has_quotes = QUOTE in chunk
-        end, starts = self._quoted_rows(data) if has_quotes else (len(chunk), numbered(0, _count(data, "\n") + 1))
-        block = self._by_polars(chunk[:end], (starts + self.line)[:-1])
+        end, starts = self._quoted_rows(data) if has_quotes else (len(chunk), np.arange(_count(data, "\n") + 1))
+        block = self._by_polars(chunk[:end], pl.Series(starts[:-1] + self.line))
         if block is None:
             return None
         # Polars pads a short row or an empty line in silence, which leaves a gap in the last column.
@@ -88,7 +88,7 @@ class Records:
                 block = replace(block, cells=block.cells.filter(is_row), lines=block.lines.filter(is_row))
             if _count(outside, self.separator) != block.cells.height * (self.width - 1):
                 return None
-        self.line += starts[-1]
+        self.line += int(starts[-1])
         return block, chunk[end:]
 
     def _by_polars(self, text: bytes, lines: pl.Series) -> Block | None:
@@ -97,17 +97,18 @@ class Records:
         if not 0 < len(lines) * self.width <= len(text) or first.count(self.separator.encode()) > MOST_COLUMNS:
             return None
         likely = self._likely_numbers(first, text)
-        for numbers in [likely, []] if likely else [[]]:
+        whole = [pl.Int64()] if likely and b"." not in text else []  # which is quicker to parse
+        for kind in [*whole, pl.Float64(), None] if likely else [None]:
             with suppress(pl.exceptions.PolarsError, OSError):
-                block = self._parsed(text, lines, numbers)
+                block = self._parsed(text, lines, dict.fromkeys(likely, kind) if kind else {})
                 return block if block.cells.height == len(lines) else None
         return None
 
-    def _parsed(self, text: bytes, lines: pl.Series, numbers: list[str]) -> Block:
-        schema = dict.fromkeys(map(str, range(self.width)), pl.String()) | dict.fromkeys(numbers, pl.Float64())
+    def _parsed(self, text: bytes, lines: pl.Series, numbers: Mapping[str, pl.DataType]) -> Block:
+        schema = {**dict.fromkeys(map(str, range(self.width)), pl.String()), **numbers}
         gaps = dict.fromkeys(numbers, "NA") if numbers and b"N" in text else None
         cells = pl.read_csv(text, has_header=False, separator=self.separator, schema=schema, null_values=gaps)
-        return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, [])) if numbers else None)
+        return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, {})) if numbers else None)
 
     def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
         """The columns worth parsing at once, by their first cell. None, if 007 might then become 7."""
@@ -115,13 +116,13 @@ class Records:
         likely = [str(at) for at in self.may_parse.copy() if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
         return likely if likely and not _has_leading_zero(text, self.separator) else []
 
-    def _quoted_rows(self, data: Array) -> tuple[int, pl.Series]:
+    def _quoted_rows(self, data: Array) -> tuple[int, Array]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
         quotes, feeds = np.flatnonzero(data == QUOTE), np.flatnonzero(data == LINE_FEED)
         beside = np.concatenate([data.take(quotes[::2] - 1), data.take(quotes[1::2] + 1)])
         is_strict = ((beside == ord(self.separator)) | (beside == LINE_FEED) | (beside == QUOTE)).all()
         last_lines = np.flatnonzero(is_strict & (np.searchsorted(quotes, feeds) % 2 == 0))
-        return int(feeds[last_lines].max(initial=-1)) + 1, pl.Series(np.append(0, last_lines + 1))
+        return int(feeds[last_lines].max(initial=-1)) + 1, np.append(0, last_lines + 1)
 
     def _tolerant(self, chunk: bytes, may_go_on: bool) -> Cut:
         """Go row by row, to pass over empty lines and stray quotes, or to name the line that is at fault."""

@@ -6,8 +6,8 @@ import polars as pl
 
 from priorly.runtime.notes import counted
 from priorly.tables.files import Request
-from priorly.tables.files.blocks import PADDING, Block, Source, is_blank, may_have_blanks, stripped
-from priorly.tables.files.header import folded, named_width, tidy
+from priorly.tables.files.blocks import Block, Source, is_blank, may_have_blanks, stripped
+from priorly.tables.files.header import PADDING, folded, named_width, tidy
 from priorly.tables.files.notations import notations_of
 from priorly.tables.schema import Schema
 from priorly.tables.values import positions
@@ -38,7 +38,7 @@ def _empty_rows(block: Block) -> list[int]:
         return []
     suspects = is_blank(block.cells.to_series(0))
     if block.text:  # which saves looking at the text of the numbers
-        suspects &= block.cells.select(pl.all_horizontal(pl.col(pl.Float64).is_null())).to_series()
+        suspects &= block.cells.select(pl.all_horizontal(pl.col(pl.Float64, pl.Int64).is_null())).to_series()
     return _lines_of(block, [""] * block.cells.width, suspects)
 
 

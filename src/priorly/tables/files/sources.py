@@ -68,8 +68,10 @@ def _open(files: Files, path: Path, name: str, wanted: frozenset[str], stack: Ex
 
 def _guarded(blocks: Iterator[Block], name: str) -> Iterator[Block]:
     with _plain_errors(name):
+        done = 0.0
         for block in blocks:
-            yield from block.pieces()
+            yield from block.pieces(done)
+            done = block.done
 
 
 @contextmanager

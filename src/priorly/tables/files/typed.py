@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from io import BytesIO
 
 import polars as pl
@@ -11,20 +12,25 @@ from priorly.tables.files import blocks
 from priorly.tables.files.blocks import Block, Origin, Source, numbered
 
 STRING_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|NaN')
-SLICE_CELLS = 1 << 24  # a slice unpacks whole pages of every column, so thin ones do that work many times over
+SLICE_CELLS = 1 << 24
+THIN_SLICE = 1 << 18  # a slice unpacks whole pages of every column, so thinner ones do that work many times over
 
 
 def open_scan(scan: pl.LazyFrame, name: str) -> Source:
     """A columnar file, a slice at a time."""
     origin = Origin(name, "row", is_typed=True, is_laid_out=False)
     header = scan.collect_schema().names()
-    total = scan.select(pl.len()).collect().item()
-    height = max(min(blocks.BLOCK_ROWS, SLICE_CELLS // max(len(header), 1)), 1)
+    total = cache(lambda: scan.select(pl.len()).collect().item())  # which takes as long as reading a small file
+    width = max(len(header), 1)
+    height = max(min(max(SLICE_CELLS // 4 // width, THIN_SLICE), SLICE_CELLS // width, blocks.BLOCK_ROWS), 1)
 
     def slices() -> Iterator[Block]:
-        for start in range(0, max(total, 1), height):
+        start, done = 0, 0.0
+        while done < 1:
             cells = _by_position(scan.slice(start, height).collect())
-            yield Block(cells, numbered(start + 1, cells.height), origin, (start + cells.height) / max(total, 1))
+            done = 1 if cells.height < height else (start + height) / total()
+            yield Block(cells, numbered(start + 1, cells.height), origin, done)
+            start += height
 
     return Source(origin, header, None, slices())
 

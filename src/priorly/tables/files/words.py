@@ -31,7 +31,7 @@ class Distinct:
     def of(cls, cells: pl.Series) -> "Distinct":
         hashes = cells.hash().to_numpy()
         codes, first = factorize(hashes.view(np.int64)[:, None])
-        return cls(codes[:, 0], cells[first], np.bincount(codes[:, 0]), hashes[first])
+        return cls(codes[:, 0], cells[pl.Series(first)], np.bincount(codes[:, 0]), hashes[first])
 
     @property
     def is_text(self) -> bool:
@@ -42,6 +42,7 @@ class Distinct:
         """The values as strings."""
         return (self.values if self.is_text else self.values.cast(pl.String)).to_list()
 
+    @cached_property
     def listed(self) -> list[Value | None]:
         """The values as Python's own, tidied, with None for a blank."""
         if self.is_text:
@@ -75,7 +76,7 @@ class Vocabulary:
         return len(self._chosen)
 
     def spell(self, cells: Distinct) -> list[Value | None]:
-        values = respelled(cells.listed(), self._levels) if self._levels else cells.listed()
+        values = respelled(cells.listed, self._levels) if self._levels else cells.listed
         new = []
         for value, count in zip(values, cells.counts.tolist(), strict=True):
             if value is not None and value not in self._known:
