@@ -164,4 +164,6 @@ class SparseLeads:
         _rank(leads, stored.starts, np.ones(block.size), stored.width, first, out.terms, out.leads)
         _name_entries(*entries, stored.values, stored.width, first, out.terms, out.cells)
         if len(self.at_zero):
-            _add_absent(*entries, self.at_zero, self.order, self.reach, own, rival, first, *out)
+            _add_absent(
+                *entries, self.at_zero, self.order, self.reach, own, rival, first, out.terms, out.leads, out.cells
+            )

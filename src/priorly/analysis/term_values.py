@@ -11,7 +11,7 @@ from priorly.runtime.kernels import kernel
 from priorly.tables.block import Block
 from priorly.tables.columns import as_text, as_words
 from priorly.tables.dates import date_text
-from priorly.tables.hashing import factorize_rows
+from priorly.tables.hashing import factorize_rows, row_hashes
 from priorly.tables.schema import CATEGORY, NUMBER, TEXT
 from priorly.tables.table import Table
 from priorly.tables.values import written
@@ -87,7 +87,7 @@ class TermValues:
         if cells.shape[1] == 1:
             return self._written(table, terms, cells[:, 0], 0)
         groups = np.flatnonzero(self.sizes.take(terms) > 1)
-        group, first = factorize_rows(cells.take(groups, axis=0).view(np.int64), terms.take(groups))
+        group, first = factorize_rows(cells.take(groups, axis=0).view(np.int64), row_hashes(terms[groups, None]))
         firsts, places = cells[:, 0].copy(), np.arange(len(terms), dtype=np.uint32)
         firsts[groups], places[groups] = np.nan, len(terms) + group
         joined = self._joined(table, terms[groups[first]], cells[groups[first]])

@@ -70,6 +70,10 @@ class Likelihood(ABC):
     def score(self, block: Block, out: Floats) -> None:
         """Add each row's log-likelihood under each class to `out`, less whatever `shared` gives."""
 
+    def repeats(self, block: Block) -> tuple[Ints, Ints] | None:
+        """Where many rows score alike and that is quick to tell: each row's group, and each group's first row."""
+        return None
+
     def shared(self, block: Block) -> Floats | float:
         """The part of each row's log-likelihood that is the same for every class, so that predictions can skip it."""
         return 0.0

@@ -11,6 +11,7 @@ from priorly.likelihoods.categorical import Frequencies
 from priorly.results import figure
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, bits_at_most, count_bits, load, padded
 from priorly.summaries.base import Layout
 from priorly.summaries.levels import LevelCounts
 from priorly.summaries.tally import Tally
@@ -19,14 +20,15 @@ from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.dates import date_text
 
 
-@kernel(lambda values, edges, _: len(values) * (1 + len(edges)))
+@kernel(lambda values, edges, *_: values.size * edges.shape[1])
 def _find_bins(values: Floats, edges: Floats, codes: Ints) -> None:
     """Counting the edges below takes no branch, so for tens of bins it is quicker than a search."""
-    for at in range(len(values)):
-        codes[at] = values[at] == values[at]
-    for edge in edges:
-        for at in range(len(values)):
-            codes[at] += values[at] >= edge
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            code = 0
+            for at in range(0, edges.shape[1], LANES):
+                code += count_bits(bits_at_most(load(edges, (column, at)), values[row, column]))
+            codes[row, column] = code
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,7 @@ class Bins:
         return np.maximum(self.highs[:-1] + gaps * (0.5 - 1e-6), np.nextafter(self.highs[:-1], np.inf))
 
     def codes(self, values: Floats) -> Ints:
-        codes = np.zeros(len(values), np.int32)
-        if len(self.lows):
-            _find_bins(np.ascontiguousarray(values), self.edges, codes)
-        return codes
+        return Binning([self]).codes(values[:, None])[:, 0]
 
     def labels(self, are_dates: bool = False) -> list[str]:
         text: Callable[[float], str] = date_text if are_dates else partial(figure, digits=6)
@@ -66,6 +65,21 @@ class Bins:
     def sample(self, codes: Ints, random: np.random.Generator) -> Floats:
         lows, highs = np.r_[np.nan, self.lows][codes], np.r_[np.nan, self.highs][codes]
         return lows + random.random(len(codes)) * (highs - lows)
+
+
+class Binning:
+    """The bins of several columns."""
+
+    def __init__(self, bins: Sequence[Bins]) -> None:
+        self._edges = np.full((len(bins), padded(max((len(own.lows) for own in bins), default=0))), np.nan)
+        for edges, own in zip(self._edges, bins, strict=True):
+            edges[: min(len(own.lows), 1)], edges[1 : len(own.lows)] = -np.inf, own.edges
+
+    def codes(self, values: Floats) -> Ints:
+        """rows x columns, with 0 for a gap."""
+        codes = np.empty(values.shape, np.int32)
+        _find_bins(np.ascontiguousarray(values), self._edges, codes)
+        return codes
 
 
 @dataclass(frozen=True)
@@ -100,12 +114,11 @@ class BinFrequencies(Frequencies):
             self.bins.append(Bins.of(values, counts.sum(axis=1), family.bins))
             tables.append(np.zeros((len(self.bins[-1].lows) + 1, len(tally.classes))))
             np.add.at(tables[-1], self.bins[-1].codes(values), counts)
-        offsets = np.cumsum([0, *map(len, tables)])
+        self._binning, offsets = Binning(self.bins), np.cumsum([0, *map(len, tables)])
         super().__init__(family.columns, tally, LevelCounts(np.concatenate(tables).T), offsets, family.alpha)
 
     def codes(self, block: Block) -> Ints:
-        columns = block.numbers(self.columns)[0].T
-        return np.column_stack([bins.codes(values) for bins, values in zip(self.bins, columns, strict=True)])
+        return self._binning.codes(block.numbers(self.columns)[0])
 
     def levels(self, term: int) -> Sequence[object]:
         return self.bins[term].labels(self.schema.holds_dates(self.columns[term]))

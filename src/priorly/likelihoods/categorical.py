@@ -16,6 +16,8 @@ from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
 from priorly.tables.values import Name
 
+TILE = 32
+
 
 @dataclass(frozen=True)
 class Categorical(Family):
@@ -37,13 +39,19 @@ class Categorical(Family):
 
 @kernel(lambda codes, offsets, table, out: codes.size * table.shape[1])
 def _add_looked_up(codes: Ints, offsets: Ints, table: Floats, out: Floats) -> None:
-    n_classes = out.shape[1]
-    for row in range(codes.shape[0]):
-        for k in range(0, n_classes, LANES):
-            sums = load(out, (row, k), n_classes - k)
-            for column in range(codes.shape[1]):
-                sums += load(table, (offsets[column] + codes[row, column], k))
-            store(out, (row, k), sums, n_classes - k)
+    """A tile of rows is summed apart, since a load of lanes would wait for the store of the row before."""
+    n_classes, tile = out.shape[1], np.empty((TILE, table.shape[1]))
+    for start in range(0, len(codes), TILE):
+        size = min(TILE, len(codes) - start)
+        for row in range(size):
+            for k in range(0, n_classes, LANES):
+                sums = load(out, (start + row, k), n_classes - k)
+                for column in range(codes.shape[1]):
+                    sums += load(table, (offsets[column] + codes[np.uint64(start + row), column], k))
+                store(tile, (row, k), sums)
+        for row in range(size):
+            for k in range(0, n_classes, LANES):
+                store(out, (start + row, k), load(tile, (row, k)), n_classes - k)
 
 
 @kernel(lambda codes, *_: codes.size)

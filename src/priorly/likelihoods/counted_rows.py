@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
+
 from priorly.likelihoods.base import Likelihood
 from priorly.results import fraction
 from priorly.runtime.arrays import Floats, Ints, log, ratio
@@ -23,17 +25,16 @@ class CountedRows(Likelihood):
         """Each broadcasts to rows x classes: rows alike, rows that could have been, and shares of imaginary rows."""
 
     def log_likelihoods(self, alike: Floats, among: Floats, imaginary: Floats) -> Floats:
-        return log(ratio(alike + self.alpha * imaginary, among + self.alpha * self.shares))
-
-    def logs(self, block: Block) -> Floats:
-        """rows x classes."""
-        return self.log_likelihoods(*self.count(block))
+        if self.alpha:
+            return log((alike + self.alpha * imaginary) * ratio(1, among + self.alpha * self.shares))
+        # Most classes then have no row alike, and the logarithm of 0 is slow.
+        return np.log(alike * ratio(1, among), out=np.full(alike.shape, -np.inf), where=alike > 0)
 
     def score(self, block: Block, out: Floats) -> None:
         out += self.split(block)[:, 0]
 
     def split(self, block: Block) -> Floats:
-        return block.once(self, lambda: self.logs(block))[:, None]
+        return block.once(self, lambda: self.log_likelihoods(*self.count(block)))[:, None]
 
     def term_columns(self) -> list[list[int]]:
         return [self.columns.tolist()]

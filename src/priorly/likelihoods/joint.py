@@ -2,31 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from priorly.likelihoods.base import Family, draw
-from priorly.likelihoods.binned import Bins
+from priorly.likelihoods.binned import Binning, Bins
 from priorly.likelihoods.categorical import Frequencies
+from priorly.likelihoods.cell_index import CellIndex
 from priorly.likelihoods.counted_rows import CountedRows
-from priorly.likelihoods.posterior import to_probabilities
+from priorly.likelihoods.posterior import probabilities_of
 from priorly.results import Grid
-from priorly.runtime.arrays import Array, Floats, Ints, log
-from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.arrays import Array, Floats, Ints, each_row, log
 from priorly.runtime.notes import counted
 from priorly.summaries.base import Layout
 from priorly.summaries.levels import LevelCounts
 from priorly.summaries.rows import Cells
 from priorly.summaries.tally import Tally
-from priorly.summaries.values import count_values
 from priorly.tables.block import Block, LabelledBlock
-from priorly.tables.hashing import factorize_rows
-from priorly.tables.row_order import in_row_order
+from priorly.tables.columns import as_keys
+from priorly.tables.hashing import factorize, factorize_rows
 from priorly.tables.values import Name
 
 MOST_EXACT_VALUES = 20
 MOST_BINS = 10
 ROWS_FOR_A_CELL = 5
+FEW_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -47,71 +49,19 @@ class Joint(Family):
         return Matches(self, summary, tally)
 
 
-@helper
-def _first_above(column: Ints, code: int, start: int, stop: int) -> int:
-    while start < stop:
-        middle = (start + stop) // 2
-        start, stop = (middle + 1, stop) if column[middle] <= code else (start, middle)
-    return start
-
-
-@kernel(lambda queries, columns, *_: len(queries) * min(columns.size, 2000))
-def _add_matches(queries: Ints, columns: Ints, labels: Ints, weights: Floats, out: Floats) -> None:
-    """The cells are sorted, so each column narrows a range of them. Code 0 in a query matches anything."""
-    width = queries.shape[1]
-    stack = np.empty((width + 2, 3), np.int64)
-    for row in range(len(queries)):
-        query, last = queries[row], width
-        while last and not query[last - 1]:
-            last -= 1
-        stack[0, 0], stack[0, 1], stack[0, 2], height = 0, 0, len(labels), 1
-        while height:
-            height -= 1
-            depth, start, stop = stack[height, 0], stack[height, 1], stack[height, 2]
-            while depth < last and start < stop:
-                code = query[depth] if query[depth] else columns[depth, start]
-                end = _first_above(columns[depth], code, start, stop)
-                if query[depth]:
-                    start = _first_above(columns[depth], code - 1, start, end)
-                elif end < stop:
-                    stack[height, 0], stack[height, 1], stack[height, 2] = depth, end, stop
-                    height += 1
-                depth, stop = depth + 1, end
-            for cell in range(start, stop):
-                out[row, labels[cell]] += weights[cell]
-
-
-class SortedCells:
-    """Distinct rows of codes with their class and weight, searchable with any of the columns left open."""
-
-    def __init__(self, codes: Ints, labels: Ints, weights: Floats, n_classes: int) -> None:
-        cell, first = factorize_rows(np.column_stack([codes, labels]))
-        keys = np.column_stack([codes[first], labels[first]]).astype(">u4")  # big-endian, so bytes sort as numbers do
-        order = np.argsort(keys.view(f"S{keys.strides[0]}")[:, 0])
-        self.columns = np.ascontiguousarray(codes[first[order]].T)
-        self.labels, self.n_classes = labels[first[order]], n_classes
-        self.weights = np.bincount(cell, weights).astype(np.float64)[order]
-
-    def matches(self, queries: Ints) -> Floats:
-        """queries x classes: the weight of the rows that match."""
-        query, first = factorize_rows(queries)
-        out = np.zeros((len(first), self.n_classes))
-        _add_matches(queries.take(first, axis=0), self.columns, self.labels, self.weights, out)
-        return out.take(query, axis=0)
-
-
 class Matches(CountedRows):
     """The imaginary rows of each cell are shared out as naive Bayes would, so a cell never seen gets its answer."""
 
     def __init__(self, family: Joint, cells: Cells, tally: Tally) -> None:
         super().__init__(family.columns, tally, family.alpha)
         self._is_category, n_classes = self.schema.is_category[self.columns], len(self.classes)
-        numbers = cells.numbers + cells.steps / 2
-        self.bins = self._choose_bins(numbers, cells, family.bins, float(tally.sizes.effective.sum()))
+        self._numbers, self._categories = self.schema.split(self.columns)
+        numbers = cells.numbers + cells.steps / 2 if cells.steps.any() else cells.numbers
+        self.bins = self._choose_bins(numbers, cells.weights, family.bins, float(tally.sizes.effective.sum()))
+        self._binning = Binning(self.bins)
         codes = self._coded(numbers, cells.codes)
-        self.cells = SortedCells(codes, cells.labels, cells.weights, n_classes)
-        self.patterns = SortedCells(np.minimum(codes, 1), cells.labels, cells.weights, n_classes)
-
+        self.cells, self._sizes = CellIndex(codes, cells.labels, cells.weights, n_classes), tally.sizes.weight
+        self._has_gaps = not codes.min(initial=1)
         self._offsets = np.cumsum([0, *(len(levels) + 1 for levels in self.levels())])
         margins = LevelCounts.of(codes, self._offsets, cells.labels, cells.weights, n_classes)
         self.naive = Frequencies(self.columns, tally, margins, self._offsets, family.alpha)
@@ -121,42 +71,56 @@ class Matches(CountedRows):
                 "model and its file reveal training rows. Share it as you would the data."
             )
 
-    def _choose_bins(self, numbers: Floats, cells: Cells, asked: int | None, rows: float) -> list[Bins]:
-        found = [count_values(column, np.zeros(len(column), int), cells.weights, 1) for column in numbers.T]
-        most_exact = asked or MOST_EXACT_VALUES
-        n_binned = sum(len(values) > most_exact for values, _ in found)
-        affordable = (rows / len(self.classes) / ROWS_FOR_A_CELL) ** (1 / max(n_binned, 1))
-        most = asked or int(np.clip(affordable + 1e-9, 2, MOST_BINS))
-        return [Bins.of(values, own[:, 0], most if len(values) > most_exact else most_exact) for values, own in found]
+    @cached_property
+    def patterns(self) -> CellIndex:
+        """Which columns the training rows have."""
+        return CellIndex(np.minimum(self.cells.codes, 1), self.cells.labels, self.cells.weights, len(self.classes))
 
-    def _coded(self, numbers: Floats, category_codes: Ints) -> Ints:
-        codes, numbers = np.empty((len(numbers), len(self.columns)), np.int32), in_row_order(numbers.T)
-        codes[:, self._is_category] = category_codes
-        for column, bins, values in zip(np.flatnonzero(~self._is_category), self.bins, numbers, strict=True):
-            codes[:, column] = bins.codes(values)
+    def _choose_bins(self, numbers: Floats, weights: Floats, asked: int | None, rows: float) -> list[Bins]:
+        codes, first = factorize(as_keys(numbers))
+        weights = np.bincount(codes.ravel(), weights.repeat(codes.shape[1]), len(first)).astype(np.float64)
+        owners, values = first % max(codes.shape[1], 1), numbers.take(first) + 0.0
+        order = np.lexsort((values, owners))
+        order = order[~np.isnan(values[order])]
+        ends = np.bincount(owners[order], minlength=codes.shape[1]).cumsum().tolist()
+        found = [order[start:end] for start, end in pairwise([0, *ends])]
+        most_exact = asked or MOST_EXACT_VALUES
+        n_binned = sum(len(own) > most_exact for own in found)
+        affordable = (rows / len(self.classes) / ROWS_FOR_A_CELL) ** (1 / max(n_binned, 1))
+        most = asked or min(max(int(affordable + 1e-9), 2), MOST_BINS)
+        return [Bins.of(values[own], weights[own], most if len(own) > most_exact else most_exact) for own in found]
+
+    def _coded(self, numbers: Floats, levels: Ints) -> Ints:
+        binned = self._binning.codes(numbers)
+        if not (binned.shape[1] and levels.shape[1]):
+            return binned if binned.shape[1] else levels
+        codes = np.empty((len(binned), len(self.columns)), np.int32)
+        codes[:, self._is_category], codes[:, ~self._is_category] = levels, binned
         return codes
 
     def codes(self, block: Block) -> Ints:
-        numbers, categories = self.schema.split(self.columns)
-        return self._coded(block.numbers(numbers)[0], block.codes(categories))
+        return block.once(
+            (self, "codes"), lambda: self._coded(block.numbers(self._numbers)[0], block.codes(self._categories))
+        )
 
     def levels(self) -> list[Sequence[object]]:
         bins = iter(self.bins)
         levels, holds_dates = self.schema.levels, self.schema.holds_dates
         return [levels[at] if at in levels else next(bins).labels(holds_dates(at)) for at in self.columns]
 
-    def logs(self, block: Block) -> Floats:
-        cell, first = factorize_rows(codes := self.codes(block))
-        return self.log_likelihoods(*self._count(codes.take(first, axis=0))).take(cell, axis=0)
+    def repeats(self, block: Block) -> tuple[Ints, Ints] | None:
+        if block.size < FEW_ROWS or len(self.cells.labels) > block.size * len(self.classes) / 2:
+            return None
+        return factorize_rows(self.codes(block))
 
     def count(self, block: Block) -> tuple[Floats, Floats, Floats]:
-        return self._count(self.codes(block))
-
-    def _count(self, codes: Ints) -> tuple[Floats, Floats, Floats]:
-        naive = np.tile(log(self.shares), (len(codes), 1))
-        self.naive.add_scores(codes, naive)
-        to_probabilities(naive, log(self.shares))
-        return self.cells.matches(codes), self.patterns.matches(np.minimum(codes, 1)), naive
+        codes, imaginary = self.codes(block), self.shares
+        if self.alpha:
+            each_row(np.copyto, naive := np.empty((block.size, len(self.shares))), log_shares := log(self.shares))
+            self.naive.add_scores(codes, naive)
+            imaginary = probabilities_of(naive, log_shares, np.empty(naive.shape))
+        among = self.patterns.matches(np.minimum(codes, 1)) if self._has_gaps else self._sizes
+        return self.cells.matches(codes), among, imaginary
 
     def remark(self, row: Block, term: int) -> str:
         codes, matched = self.codes(row)[0], self.count(row)[0].sum()
@@ -166,18 +130,19 @@ class Matches(CountedRows):
         return f"{counted(matched, 'training row')} {'matches' if matched == 1 else 'match'} {cell}{fallback}"
 
     def grids(self) -> Iterator[tuple[Name, Grid]]:
-        cell, first = factorize_rows(self.cells.columns.T)
+        sorted_codes, labels, weights = self.cells.in_order
+        cell, first = factorize_rows(sorted_codes.T)
         counts = np.zeros((len(first), len(self.classes)))
-        counts[cell, self.cells.labels] = self.cells.weights
+        counts[cell, labels] = weights
         order = np.argsort(-counts.sum(axis=1), kind="stable")
-        coded = zip(self.levels(), self.cells.columns[:, first[order]], strict=True)
+        coded = zip(self.levels(), sorted_codes[:, first[order]], strict=True)
         columns = [np.array([None, *levels], object)[codes] for levels, codes in coded]
         rows = list(zip(*columns, *counts[order].T.tolist(), strict=True))
         yield "cells", Grid("Rows in each cell, the fullest first", [*self.names(), *self.classes], rows)
 
     def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:
-        own = self.cells.labels == np.arange(len(self.classes))[:, None]
-        columns = list(self.cells.columns[:, draw(own * self.cells.weights, labels, random)])
+        codes, own_labels, weights = self.cells.in_order
+        columns = list(codes[:, draw((own_labels == np.arange(len(self.classes))[:, None]) * weights, labels, random)])
         for column, bins in zip(np.flatnonzero(~self._is_category), self.bins, strict=True):
             columns[column] = bins.sample(columns[column], random)
         return columns

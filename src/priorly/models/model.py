@@ -194,7 +194,17 @@ class Model:
 
     def _fill(self, table: Table, cells: int, fill: Filler, out: Array, n_jobs: int | None) -> None:
         size = self.block_size(table, cells) if table.n_rows > 1 else 1
-        for_each_block(table, self.schema, size, lambda block: fill(block, out[block.rows]), n_jobs)
+        for_each_block(table, self.schema, size, lambda block: self._fill_once(block, fill, out[block.rows]), n_jobs)
+
+    def _fill_once(self, block: Block, fill: Filler, out: Array) -> None:
+        """Work out only the first of the rows that are sure to come out alike."""
+        if len(self.likelihoods) > 1 or (repeats := self.likelihoods[0].repeats(block)) is None:
+            fill(block, out)
+            return
+        groups, firsts = repeats
+        few = np.empty((len(firsts), *out.shape[1:]), out.dtype)
+        fill(Block(block.table.take(block.rows.start + firsts), self.schema, block.index, slice(0, len(firsts))), few)
+        few.take(groups, axis=0, out=out, mode="wrap")
 
     def block_size(self, table: Table, result_cells: int) -> int:
         """How many rows to work on at once."""

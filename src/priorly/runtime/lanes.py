@@ -111,5 +111,9 @@ def bits_at_most(lanes: Lanes, limit: float) -> int:
     return int(np.packbits(lanes <= limit, bitorder="little")[0])
 
 
+def count_bits(bits: int) -> int:
+    return bits.bit_count()
+
+
 def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1

@@ -226,6 +226,11 @@ def _bits_at_most(builder: Any, value: Any, limit: Any) -> Any:
     return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", value, limit), ir.IntType(LANES)), INT64)
 
 
+@_compiles(lanes.count_bits, types.int64)
+def _count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
 @_compiles(lanes.lowest_bit, types.int64)
 def _lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))

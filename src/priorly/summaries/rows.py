@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from priorly.runtime.arrays import Floats, Ints, pick
+from priorly.runtime.arrays import Array, Floats, Ints, pick
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.grid import EXACT, finest_step, snapped
 from priorly.tables.block import LabelledBlock
 from priorly.tables.columns import as_keys
-from priorly.tables.hashing import factorize_rows
+from priorly.tables.hashing import factorize, factorize_rows, row_hashes
 
 MOST_VALUES_IN_CELLS = 1024
 
@@ -27,8 +27,9 @@ class KeptRows(Summary):
     @classmethod
     def of(cls, block: LabelledBlock, columns: Ints) -> "KeptRows":
         numbers, categories = block.schema.split(columns)
-        fields = block.numbers(numbers)[0], block.codes(categories), block.labels, block.weights
-        return KeptRows(*(field.compress(block.weights > 0, axis=0) for field in fields))
+        fields: tuple[Array, ...] = block.numbers(numbers)[0], block.codes(categories), block.labels, block.weights
+        has_weight = block.weights > 0
+        return KeptRows(*(own.copy() if has_weight.all() else own.compress(has_weight, axis=0) for own in fields))
 
     def merge(self, other: Self) -> Self:
         names = "numbers", "codes", "labels", "weights"
@@ -74,13 +75,17 @@ class Cells(KeptRows):
 
     @classmethod
     def _compact(cls, rows: KeptRows, least_steps: Floats) -> "Cells":
-        numbers, steps = rows.numbers.copy(), least_steps.copy()
-        for column, values in enumerate(numbers.T):
-            steps[column] = finest_step(values, steps[column], MOST_VALUES_IN_CELLS)
-            values[:] = np.where(np.isnan(values), np.nan, snapped(values, steps[column]))
-        cell, first = factorize_rows(np.hstack([as_keys(numbers), rows.codes, rows.labels[:, None]]))
+        numbers, steps, keys = rows.numbers, least_steps.copy(), as_keys(rows.numbers)
+        n_values = np.bincount(factorize(keys)[1] % max(len(steps), 1), minlength=len(steps))
+        if len(coarse := np.flatnonzero((n_values > MOST_VALUES_IN_CELLS) | (steps != EXACT))):
+            numbers = numbers.copy()
+            for column in coarse:
+                steps[column] = finest_step(numbers[:, column], steps[column], MOST_VALUES_IN_CELLS)
+                numbers[:, column] = snapped(numbers[:, column], steps[column])
+            keys = as_keys(numbers)
+        cell, first = factorize_rows(keys, row_hashes(rows.codes, row_hashes(rows.labels[:, None])))
         weights = np.bincount(cell, rows.weights, len(first)).astype(np.float64)
-        return cls(numbers[first], rows.codes[first], rows.labels[first], weights, steps)
+        return cls(numbers.take(first, 0), rows.codes.take(first, 0), rows.labels[first], weights, steps)
 
     def merge(self, other: "Cells") -> "Cells":
         return self._compact(super().merge(other), np.maximum(self.steps, other.steps))

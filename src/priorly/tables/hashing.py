@@ -4,10 +4,12 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Ints
 from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.lanes import prefetch
 
 KEY, COLUMN, CODE = range(3)
 EMPTY = -1
-ABREAST = 64
+ABREAST, AHEAD = 64, 16  # rows
+CACHED_KEYS = 2**14 - 1
 SHORTCUTS = 1 << 12
 GOLDEN = np.int64(-0x61C8864680B583EB)  # 2**64 / the golden ratio spreads runs of integers evenly
 
@@ -24,33 +26,49 @@ def _shortcuts(rows: int, width: int, fill: int) -> Ints:
 
 
 @helper
+def _scattered(key: np.int64, column: int) -> np.int64:
+    return ((key ^ (key >> 32)) + column * 1_000_003) * GOLDEN >> 32
+
+
+@helper
 def _slot_of(slots: Ints, key: np.int64, column: int) -> np.uint64:
     mask = len(slots) - 1
-    slot = np.uint64((((key ^ (key >> 32)) + column * 1_000_003) * GOLDEN >> 32) & mask)
+    slot = np.uint64(_scattered(key, column) & mask)
     while (slots[slot, KEY] != key or slots[slot, COLUMN] != column) and slots[slot, COLUMN] != EMPTY:
         slot = np.uint64((np.int64(slot) + 1) & mask)
     return slot
 
 
 @kernel(lambda keys, *_: 4 * keys.size)
-def _number_keys(keys: Ints, room: int, slots: Ints, shortcuts: Ints, codes: Ints, first: Ints) -> int:
-    """Number the keys in order of appearance. Returns how many there are, or -1 if more than `room` need a slot."""
-    count = 0
+def _number_keys(keys: Ints, slots: Ints, shortcuts: Ints, known: Ints, codes: Ints, first: Ints) -> int:
+    """Number the keys in order of appearance. Returns how many there are, or -1 if `first` has no room for them.
+
+    A slot holds one more than a code, and that code's key and column are `known`. So slots are small, and start as 0.
+    """
+    count, mask = 0, len(slots) - 1
     for row in range(keys.shape[0]):
         for column in range(keys.shape[1]):
-            key = keys[row, column]
-            if 0 <= key < shortcuts.shape[1]:
+            key, slot = keys[row, column], np.uint64(0)
+            is_small = 0 <= key < shortcuts.shape[1]
+            if is_small:
                 code = shortcuts[column, np.uint64(key)]
-                if code == EMPTY:
-                    shortcuts[column, key] = count
             else:
-                slot = _slot_of(slots, key, column)
-                code = slots[slot, CODE]
-                if code == EMPTY:
-                    if not room:
-                        return -1
-                    slots[slot, KEY], slots[slot, COLUMN], slots[slot, CODE], room = key, column, count, room - 1
+                if count > CACHED_KEYS:
+                    prefetch(slots, (_scattered(keys[min(row + AHEAD, len(keys) - 1), column], column) & mask,))
+                slot = np.uint64(_scattered(key, column) & mask)
+                code = slots[slot] - 1
+                while code != EMPTY and (
+                    known[np.uint64(code), KEY] != key or known[np.uint64(code), COLUMN] != column
+                ):
+                    slot = np.uint64((np.int64(slot) + 1) & mask)
+                    code = slots[slot] - 1
             if code == EMPTY:
+                if count == len(first):
+                    return -1
+                if is_small:
+                    shortcuts[column, key] = count
+                else:
+                    slots[slot], known[count, KEY], known[count, COLUMN] = count + 1, key, column
                 first[count], code, count = row * keys.shape[1] + column, count, count + 1
             codes[row, column] = code
     return count
@@ -58,14 +76,14 @@ def _number_keys(keys: Ints, room: int, slots: Ints, shortcuts: Ints, codes: Int
 
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
     """A code for each cell of a matrix, equal within a column for equal keys, and each code's first flat position."""
-    codes, room = np.empty(keys.shape, np.int32), min(keys.size, 64)
+    codes, room = np.empty(keys.shape, np.int32), min(keys.size, max(CACHED_KEYS, 32 * keys.shape[1]))
     while True:
-        shortcuts = _shortcuts(len(keys), keys.shape[1], EMPTY)
-        first = np.empty(room + shortcuts.size, np.int64)
-        count = _number_keys(keys, room, _empty_slots(room), shortcuts, codes, first)
+        slots, shortcuts = np.zeros(2 << room.bit_length(), np.int32), _shortcuts(len(keys), keys.shape[1], EMPTY)
+        first = np.empty(room, np.int64)
+        count = _number_keys(keys, slots, shortcuts, np.empty((room, 2), np.int64), codes, first)
         if count >= 0:
             return codes, first[:count]
-        room = min(keys.size, 16 * max(room, keys.shape[1]))
+        room = min(keys.size, 256 * room)
 
 
 @kernel()
@@ -118,10 +136,14 @@ def _hash_rows(cells: Array, hashes: Ints) -> None:
                 hashes[row] = state ^ ((state >> 29) & 0x7FFFFFFFF)
 
 
-def factorize_rows(cells: Array, beside: Ints | None = None) -> tuple[Ints, Ints]:
-    """A code for each row of an integer matrix and any column `beside` it, and each code's first row."""
-    hashes = np.zeros(len(cells), np.int64)
-    for own in [cells] if beside is None else [cells, beside[:, None]]:
-        _hash_rows(np.ascontiguousarray(own), hashes)
-    codes, first = factorize(hashes[:, None])
+def row_hashes(cells: Array, seeds: Ints | None = None) -> Ints:
+    """Of an integer matrix. The seeds, such as the hashes of other columns, are written over."""
+    hashes = np.zeros(len(cells), np.int64) if seeds is None else seeds
+    _hash_rows(np.ascontiguousarray(cells), hashes)
+    return hashes
+
+
+def factorize_rows(cells: Array, seeds: Ints | None = None) -> tuple[Ints, Ints]:
+    """A code for each row, equal for equal rows and seeds, and each code's first row."""
+    codes, first = factorize(row_hashes(cells, seeds)[:, None])
     return codes[:, 0], first

@@ -78,6 +78,27 @@ def _add_steps(
                         out[np.uint64(places[feature]), side, row] += reach * steps[node, np.uint64(classes[side, row])]
 
 
+@kernel(lambda leaves, parents, places, steps, classes, out: 8 * len(leaves) * classes.size)
+def _climb(leaves: Ints, parents: Ints, places: Ints, steps: Floats, classes: Ints, out: Floats) -> None:
+    """Credit each step from a leaf up to the root to its node's place. Rows step together, as in `_descend`."""
+    rows, nodes = np.empty(leaves.shape[1], np.uint32), np.empty(leaves.shape[1], np.uint32)
+    for tree in range(len(leaves)):
+        count = 0
+        for row in range(leaves.shape[1]):
+            rows[count], nodes[count] = row, leaves[tree, row]
+            count += parents[leaves[tree, row]] != leaves[tree, row]
+        while count:
+            left = np.uint64(0)
+            for at in range(count):
+                row, node = rows[at], nodes[at]
+                place, parent = np.uint64(places[node]), np.uint64(parents[node])
+                for side in range(classes.shape[1]):
+                    out[row, place, side] += steps[node, np.uint64(classes[row, side])]
+                rows[left], nodes[left] = row, parent
+                left += np.uint64(np.uint64(parents[parent]) != parent)
+            count = int(np.int64(left))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trees(Part):
     """A term for each strength of smoothing: the mean over the trees of the leaf's log-likelihood."""
@@ -148,10 +169,21 @@ class Trees(Part):
     def _add_steps(self, codes: Array, classes: Ints, places: Ints, out: Floats) -> None:
         _add_steps(np.ascontiguousarray(codes), self.roots, self.nodes, places, self.shares, self.steps, classes, out)
 
+    def _read(self, cells: Cells) -> tuple[Ints, Flags]:
+        """trees x rows of leaves, and the rows that have an unknown. Those stay at a root, which is no evidence."""
+        if id(self) not in cells.kept:
+            leaves, is_partial = (
+                self._leaves(cells.short_codes),
+                (cells.short_codes[self.features] == UNKNOWN).any(axis=0),
+            )
+            leaves[:, is_partial] = self.roots[0]
+            cells.kept[id(self)] = leaves, is_partial
+        return cells.kept[id(self)]
+
     def score(self, cells: Cells) -> Floats:
-        codes, out = cells.short_codes, np.zeros((cells.size, self.table.shape[1]))
-        _add_leaves(self._leaves(codes), self.table, out)
-        if size := np.count_nonzero(is_partial := (codes[self.features] == UNKNOWN).any(axis=0)):
+        (leaves, is_partial), codes = self._read(cells), cells.short_codes
+        _add_leaves(leaves, self.table, out := np.zeros((cells.size, self.table.shape[1])))
+        if size := int(is_partial.sum()):
             classes, sums = every_class(out.shape[1], size), np.zeros((1, out.shape[1], size))
             self._add_steps(codes[:, is_partial], classes, np.zeros(len(codes), np.int64), sums)
             out[is_partial] = sums[0].T
@@ -161,9 +193,18 @@ class Trees(Part):
         return [coding.subjects[feature] for feature in self.features]
 
     def split(self, cells: Cells, classes: Ints, places: Ints, out: Floats) -> None:
-        by_feature = np.zeros(len(cells.codes), np.int64)
-        by_feature[self.features] = places
-        self._add_steps(cells.short_codes, classes, by_feature, out)
+        (leaves, is_partial), by_feature = self._read(cells), np.zeros(len(cells.codes), np.int64)
+        by_feature[self.features] = np.arange(len(self.features))
+        by_row = np.zeros((cells.size, len(places), len(classes)))
+        _climb(
+            leaves, self.parents, by_feature[self.nodes[self.parents, FEATURE]], self.steps, classes.T.copy(), by_row
+        )
+        if size := int(is_partial.sum()):
+            sums = np.zeros((len(places), len(classes), size))
+            self._add_steps(cells.short_codes[:, is_partial], classes.compress(is_partial, axis=1), by_feature, sums)
+            by_row[is_partial] = sums.transpose(2, 0, 1)
+        for place, piece in zip(places, by_row.transpose(1, 2, 0), strict=True):
+            out[place] += piece
 
     def is_safe(self, coding: Coding, n_classes: int) -> bool:
         size, (features, _, children) = len(self.nodes), self.nodes.T

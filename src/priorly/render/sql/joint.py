@@ -3,7 +3,8 @@
 import numpy as np
 from sqlglot import exp
 
-from priorly.likelihoods.joint import Matches, SortedCells
+from priorly.likelihoods.cell_index import CellIndex
+from priorly.likelihoods.joint import Matches
 from priorly.render.sql.expressions import (
     IMPOSSIBLE,
     Sql,
@@ -43,15 +44,15 @@ def _(table: Matches, rows: Rows) -> list[Sql]:
     return found
 
 
-def _by_cell(cells: SortedCells) -> tuple[Ints, Floats]:
+def _by_cell(cells: CellIndex) -> tuple[Ints, Floats]:
     """The distinct rows of codes, and each class's weight in them."""
-    codes, cell = np.unique(cells.columns.T, axis=0, return_inverse=True)
+    codes, cell = np.unique(cells.codes, axis=0, return_inverse=True)
     weights = np.zeros((len(codes), cells.n_classes))
     weights[cell.ravel(), cells.labels] = cells.weights
     return codes, weights
 
 
-def _having(patterns: SortedCells, codes: list[Sql]) -> list[Sql]:
+def _having(patterns: CellIndex, codes: list[Sql]) -> list[Sql]:
     """The weight of each class's rows that have every column that this row has."""
     known, weights = _by_cell(patterns)
     tests = [all_of(equal(codes[at], 0) for at in np.flatnonzero(own == 0)) for own in known]
@@ -61,7 +62,7 @@ def _having(patterns: SortedCells, codes: list[Sql]) -> list[Sql]:
     ]
 
 
-def _matching(cells: SortedCells, codes: list[Sql], query: Query) -> list[Sql]:
+def _matching(cells: CellIndex, codes: list[Sql], query: Query) -> list[Sql]:
     """The weight of each class's rows that match. A whole row finds its cell by equality; one with gaps scans."""
     keys, weights = {f"key{at}": code for at, code in enumerate(codes)}, [f"rows{k}" for k in range(cells.n_classes)]
     entries = zip(*(part.tolist() for part in _by_cell(cells)), strict=True)

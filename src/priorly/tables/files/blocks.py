@@ -90,6 +90,14 @@ class Block:
         yield block
 
 
+@dataclass
+class Parsing:
+    """What the reader allows the parser of a text file."""
+
+    numbers: Sequence[int] = ()  # the columns that may come as numbers
+    keeps_zeros: bool = True  # unless 007 might then become 7
+
+
 @dataclass(frozen=True)
 class Source:
     """An open file. It has at least one block."""
@@ -99,7 +107,7 @@ class Source:
     header_line: int | None
     blocks: Iterator[Block]
     notes: list[str] = field(default_factory=list)
-    may_parse: list[int] = field(default_factory=list)  # set by the reader: columns that may come as numbers
+    parsing: Parsing = field(default_factory=Parsing)
 
     @cached_property
     def named(self) -> Header:

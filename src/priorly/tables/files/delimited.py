@@ -40,7 +40,7 @@ def open_delimited(chunks: Iterator[bytes], name: str, wanted: frozenset[str], d
     header_line, first_line = (head.count(b"\n", 0, end) + 1 for end in record.span())
     rows = Records(header, origin, first_line)
     blocks = rows.blocks(chain([head[record.end() :]], chunks), done)
-    return Source(origin, header, header_line, blocks, may_parse=rows.may_parse)
+    return Source(origin, header, header_line, blocks, parsing=rows.parsing)
 
 
 def _likenesses(record: bytes, wanted: frozenset[str], to_beat: int) -> Likenesses:

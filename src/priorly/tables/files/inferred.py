@@ -130,7 +130,7 @@ class Inferred(Field):
 
     def _count_whole(self, numbers: Floats) -> None:
         self._may_be_index = not (numbers > np.floor(numbers)).any()
-        self._filled += len(numbers) - np.count_nonzero(np.isnan(numbers))
+        self._filled += len(numbers) - int(np.count_nonzero(np.isnan(numbers)))
         self._takes_census |= not self._rows and 2 * self._span >= self._filled
         if self._may_be_index and self._takes_census:
             self._census.add(pl.Series(numbers, nan_to_null=True))

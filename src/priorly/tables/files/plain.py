@@ -13,8 +13,9 @@ PLAIN_TYPES = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl
 class Plain:
     """A column that shows anything else leaves for good, and then needs a field of its own."""
 
-    def __init__(self, members: Flags, are_levels: bool) -> None:
+    def __init__(self, members: Flags, may_be_codes: bool, are_levels: bool) -> None:
         self.members: Ints = np.flatnonzero(members)  # among the predictors
+        self.may_be_codes = may_be_codes  # so their leading zeros and last digits count
         self.are_levels = are_levels  # to learn, so the spelling of a fraction would count
         self.rows = 0  # in this pass, before the block last observed
         self.matrix: Array = np.empty((0, 0))
@@ -36,9 +37,9 @@ class Plain:
         """Infinity, codes too long for a float, and a column that starts empty all need a closer look."""
         cells, flags = self.matrix, np.ones(len(self.members), bool)
         is_whole = cells.dtype.kind != "f"
-        if is_whole and block.origin.is_typed and not self.are_levels:
+        if is_whole and not (self.may_be_codes and (block.text or self.are_levels)):
             return flags
-        if not -EXACT_INTEGERS < float(cells.min()) <= float(cells.max()) < EXACT_INTEGERS:
+        if not (cells.max() if is_whole else np.sqrt(np.einsum("ij,ij", cells, cells))) < float(EXACT_INTEGERS):
             largest = np.fmax(-np.fmin.reduce(cells).astype(float), np.fmax.reduce(cells))
             flags = (largest < EXACT_INTEGERS) | (np.isnan(largest) & (self.rows > 0))
         if self.are_levels and block.text and not is_whole:

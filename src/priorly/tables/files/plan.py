@@ -76,7 +76,8 @@ class Plan:
     def _start(self, special: list[int]) -> None:
         members = np.ones(len(self.names), bool)
         members[[*special, *self.own]] = False
-        self.plain = Plain(members, self._learns_levels)
+        schema = self.request.schema
+        self.plain = Plain(members, not schema or bool(members[schema.categories].any()), self._learns_levels)
         self.give_fields(special)
 
     def _infer(self, header: Header) -> None:

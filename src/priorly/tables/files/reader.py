@@ -58,12 +58,13 @@ class Reader:
                 if not number:
                     self.plan.plain.start_pass()
                 places, conventions = self.plan.places(source), self.conventions[number]
-                source.may_parse[:] = self._parsable(places, conventions)
+                source.parsing.keeps_zeros = self.plan.plain.may_be_codes
+                source.parsing.numbers = self._parsable(places, conventions)
                 for count, block in enumerate(data_rows(blocks, source, self.request)):
                     done = before + int(block.done * sizes[number])
                     yield Step(block, places, conventions, not count, done / max(total, 1))
                     self.plan.plain.rows += block.cells.height
-                    source.may_parse[:] = self._parsable(places, conventions)
+                    source.parsing.numbers = self._parsable(places, conventions)
                     if self.files.progress:
                         self.files.progress(done, total)
                 notes.update(dict.fromkeys(source.notes))

@@ -12,7 +12,7 @@ import polars as pl
 
 from priorly.runtime.arrays import Array
 from priorly.runtime.notes import counted
-from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, from_rows
+from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, Parsing, from_rows
 from priorly.tables.files.decoding import Undecodable
 from priorly.tables.files.header import named_width, tidy
 
@@ -57,7 +57,7 @@ class Records:
     def __init__(self, header: list[str], origin: Origin, line: int) -> None:
         self.origin, self.separator, self.line = origin, origin.separator, line
         self.width, self.named_width = len(header), named_width(header)
-        self.may_parse: list[int] = []
+        self.parsing = Parsing()
 
     def blocks(self, chunks: Iterator[bytes], done: Callable[[], float]) -> Iterator[Block]:
         rest = b""
@@ -111,10 +111,10 @@ class Records:
         return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, {})) if numbers else None)
 
     def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
-        """The columns worth parsing at once, by their first cell. None, if 007 might then become 7."""
+        """The columns worth parsing at once, by their first cell."""
         row = split(first.decode(), self.separator)
-        likely = [str(at) for at in self.may_parse.copy() if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
-        return likely if likely and not _has_leading_zero(text, self.separator) else []
+        likely = [str(at) for at in self.parsing.numbers if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
+        return [] if likely and self.parsing.keeps_zeros and _has_leading_zero(text, self.separator) else likely
 
     def _quoted_rows(self, data: Array) -> tuple[int, Array]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
