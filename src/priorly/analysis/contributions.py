@@ -7,35 +7,43 @@ import numpy as np
 from priorly.models.model import Model
 from priorly.runtime.arrays import Floats
 from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, bits_at_most, greater, if_known, lesser, load, spread, store, turn
 from priorly.tables.block import Block
 
+TILE = 64
 
-@kernel()
-def _centre(terms: Floats, base: Floats, out: Floats) -> None:
-    """Over the classes that a term allows. A row that no class allows gets the prior, so its terms are 0."""
-    n_classes = terms.shape[2]
-    totals = np.empty(n_classes)
-    for row in range(terms.shape[0]):
-        for k in range(n_classes):
-            totals[k] = base[k]
-        for term in range(terms.shape[1]):
-            best, behind, allowed = -np.inf, 0.0, 0
+
+@kernel(lambda terms, out: 4 * (terms.size + LANES * terms.shape[1]))
+def _centre(terms: Floats, out: Floats) -> bool:
+    """Over the classes that each term allows. Lanes are terms. Returns whether every class was allowed."""
+    n_terms, n_classes = terms.shape
+    tile, fewest = np.zeros((n_classes, TILE)), spread(np.inf)
+    for start in range(0, n_terms, TILE):
+        size = min(TILE, n_terms - start)
+        for row in range(0, size, LANES):
+            for k in range(0, n_classes, LANES):
+                turn(terms, (start + row, k), size - row, n_classes - k, tile, (k, row))
+        for row in range(0, size, LANES):
+            best, behind, allowed = spread(-np.inf), spread(0.0), spread(0.0)
             for k in range(n_classes):
-                best = terms[row, term, k] if terms[row, term, k] > best else best
+                best = greater(load(tile, (k, row)), best)
             for k in range(n_classes):
-                step = terms[row, term, k] - best  # from the best first, so that equal terms become exactly 0
-                out[row, term, k] = step if step > -np.inf else -np.inf
-                behind += step if step > -np.inf else 0.0
-                allowed += step > -np.inf
+                step = load(tile, (k, row)) - best  # from the best first, so that equal terms become exactly 0
+                behind, allowed = behind + if_known(step * 0.0, step), allowed + if_known(step * 0.0, spread(1.0))
+            mean, fewest = behind / allowed, lesser(allowed, fewest)
             for k in range(n_classes):
-                out[row, term, k] -= behind / max(allowed, 1)
-                totals[k] += out[row, term, k]
-        if not totals.max() > -np.inf:
-            out[row] = 0.0
+                store(tile, (k, row), greater(load(tile, (k, row)) - best - mean, spread(-np.inf)))
+        for row in range(0, size, LANES):
+            for k in range(0, n_classes, LANES):
+                turn(tile, (k, row), n_classes - k, size - row, out, (start + row, k))
+    return not bits_at_most(fewest, n_classes - 1.0)
 
 
 def fill_contributions(model: Model, block: Block, out: Floats) -> None:
-    _centre(np.ascontiguousarray(model.split(block)), model.log_prior, out)
+    """A row that no class allows gets the prior, so its terms are 0."""
+    terms = np.ascontiguousarray(model.split(block))
+    if not _centre(terms.reshape(-1, terms.shape[2]), out.reshape(-1, terms.shape[2])):
+        out[(np.isinf(out).any(axis=1) | np.isinf(model.log_prior)).all(axis=1)] = 0.0
 
 
 def contributions(model: Model, X: Any, n_jobs: int | None = None) -> Floats:

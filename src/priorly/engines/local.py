@@ -95,7 +95,11 @@ def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: 
     cells = max(BLOCK_CELLS, CELLS_PER_SUMMARY_CELL * sum(sizes))
     is_uncopied = isinstance(table, Dense) and table.is_ready and all(own.works_in_place for own in families.values())
     # Cells that are never copied take no memory, and longer blocks leave less Python between them.
-    blocks = spans(table.n_rows, int(cells / row_size(table, layouts)) * (4 if is_uncopied else 1))
+    blocks = _blocks(
+        table.n_rows,
+        int(cells / row_size(table, layouts)) * (4 if is_uncopied else 1),
+        3 if cells == BLOCK_CELLS else 1,
+    )
     if cells > BLOCK_CELLS:
         copies = WORKING_COPIES + (len(blocks) > 1) * (CELLS_PER_SUMMARY_CELL + 2) * thread_count(n_jobs)
         what = f"{blueprint.title} on {counted(table.n_columns, 'column')} and {len(classes):,} classes"
@@ -123,8 +127,14 @@ def for_each_block(table: Table, schema: Schema, size: int, task: Callable[[Bloc
     """Run a task on every block of `size` rows of a table that conforms to the schema."""
     table.load(n_jobs)
     index = level_index(table, schema)
-    if table.n_rows <= size:
+    if table.n_rows * 6 <= size or table.n_rows == 1:
         task(Block(table, schema, index, slice(0, table.n_rows)))
         return
-    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), spans(table.n_rows, size), n_jobs):
+    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), _blocks(table.n_rows, size, 6), n_jobs):
         pass
+
+
+def _blocks(n_rows: int, size: int, worth_sharing: int) -> list[slice]:
+    """An even number, which threads share best, unless the rows fill less than one part in so many of a block."""
+    pairs = -(-n_rows // (2 * max(size, 1)))
+    return spans(n_rows, -(-n_rows // (2 * pairs)) if n_rows * worth_sharing > size else size)

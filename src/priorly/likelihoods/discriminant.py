@@ -78,7 +78,7 @@ class Normals(Likelihood):
         self.family, self.sizes = family, tally.sizes
         self.whole_design = Design.of(tally.schema, self.columns)
         self.scatter = scatter.select(self.whole_design.slots)
-        moments = self.scatter.moments()
+        self.moments = moments = self.scatter.moments()
         centre, self.whole_variances = moments.overall()
         self.all_means = np.where(moments.count > 0, moments.mean, centre)
         self.used = np.flatnonzero((self.whole_variances > 0) | (keeps_constants and self.whole_variances.any()))

@@ -1,6 +1,5 @@
 """The linear discriminant: all classes share one covariance."""
 
-import math
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -13,13 +12,13 @@ from priorly.likelihoods.lines import line_leads
 from priorly.likelihoods.whitening import Gaps, Whitening
 from priorly.results import Grid
 from priorly.runtime.arrays import Floats, Ints, each_row, ratio
+from priorly.runtime.products import add_product
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 from priorly.tables.values import Name
 
 LARGEST_SAFE_SCORE = 1e3  # its rounding error is about 1e-13
-SPOT_CHECK = 128  # rows, which show at once a table that is full of gaps
 
 
 @dataclass(frozen=True)
@@ -70,28 +69,19 @@ class SharedNormals(Normals):
         return self.pooled
 
     def score(self, block: Block, out: Floats) -> None:
-        with np.errstate(all="ignore"):
-            scores, intercepts = self._in_one_product(block), self._intercepts_from_zero
-            if scores is None:
-                values, gaps = self.read(block)
-                each_row(isub, deviations := values.copy(), self.centre)
-                scores, intercepts = deviations @ self._slopes_by_column, self._intercepts
-                if gaps is not None:
-                    gappy = deviations.take(gaps.rows, axis=0)
-                    changes = self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:]
-                    scores[gaps.rows] = gappy @ self._slopes_by_column + changes
-            out += scores
-            each_row(iadd, out, intercepts)
-
-    def _in_one_product(self, block: Block) -> Floats | None:
-        """Straight from the cells as they lie, unless that would lose digits or a gap or an infinity shows in it."""
-        if self._is_far_from_zero or not self.design.is_plain:
-            return None
-        cells = block.table.stored(self.columns, block.rows).astype(np.float64, copy=False)
-        if not math.isfinite(cells[:SPOT_CHECK].sum()):
-            return None
-        scores = cells @ self._slopes_by_column
-        return scores if math.isfinite(scores.sum()) else None
+        values, gaps = self.read(block)
+        if gaps is not None:
+            with np.errstate(all="ignore"):
+                gappy, scores = values.take(gaps.rows, axis=0) - self.centre, out.take(gaps.rows, axis=0)
+                scores += self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:] + self._intercepts
+            add_product(gappy, self._slopes_by_column, scores)
+        if self._is_far_from_zero:  # the product would lose digits
+            with np.errstate(over="ignore"):
+                each_row(isub, values := values.copy(), self.centre)
+        each_row(iadd, out, self._intercepts if self._is_far_from_zero else self._intercepts_from_zero)
+        add_product(values, self._slopes_by_column, out)
+        if gaps is not None:
+            out[gaps.rows] = scores
 
     def shared(self, block: Block) -> Floats:
         values, gaps = self.read(block)

@@ -16,6 +16,8 @@ from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block
 
+GAPPY_SHARE = 5  # once one row in so many has a gap, setting those aside costs less than scoring them twice
+
 
 @dataclass(frozen=True)
 class Quadratic(Discriminant):
@@ -55,9 +57,10 @@ class OwnNormals(Normals):
             )
 
     def raw_covariances(self) -> Iterator[Floats]:
-        for k, is_empty in enumerate(self.scatter.moments().count == 0):
+        for k, is_empty in enumerate(self.moments.count == 0):
             covariance = covariance_of(self.scatter, self.sizes, self.family.unbiased, k)
-            covariance[is_empty, is_empty] = self.whole_variances[is_empty]  # no value at all: as wide as everyone
+            if np.count_nonzero(is_empty):  # no value at all: as wide as everyone
+                covariance[is_empty, is_empty] = self.whole_variances[is_empty]
             yield covariance
 
     def regularise(self) -> tuple[Whitening, Iterator[Floats]]:
@@ -75,7 +78,11 @@ class OwnNormals(Normals):
     def score(self, block: Block, out: Floats) -> None:
         (values, gaps), (distances, log_scales) = self.read(block), self._distances
         with np.errstate(all="ignore"):
-            squares = distances.squared(values, self.means)
+            if gaps is None or len(gaps.rows) * GAPPY_SHARE < len(values):
+                squares = distances.squared(values, self.means)
+            else:
+                squares, whole = np.empty(out.shape, order="F"), np.delete(np.arange(len(values)), gaps.rows)
+                squares[whole] = distances.squared(values.take(whole, axis=0), self.means)
             if gaps is not None:
                 gappy, origin = values[gaps.rows], np.zeros((1, values.shape[1]))
                 for k, whitening in enumerate(self.own):

@@ -65,7 +65,7 @@ class BlendedNormals(OwnNormals):
 
     def _excess_kurtosis(self) -> Floats:
         """classes x design, and 0 without spread. An indicator's follows from its mean."""
-        is_number, variances = self.design.codes == 0, self.scatter.moments().squares[:, self.used]
+        is_number, variances = self.design.codes == 0, self.moments.squares[:, self.used]
         kurtosis, shares = np.empty(self.means.shape), self.means[:, ~is_number]
         kurtosis[:, is_number] = self.shapes.kurtosis[:, self.design.slots[is_number]]
         kurtosis[:, ~is_number] = ratio(1.0, shares * (1 - shares)) - 3

@@ -18,7 +18,7 @@ JOINED_ROWS = 1024
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
     """top / bottom where the bottom is positive."""
     positive = np.greater(bottom, 0)
-    if positive.all():
+    if np.count_nonzero(positive) == positive.size:  # quicker than `all` on the small arrays that are usual
         return np.divide(top, bottom)
     return np.where(positive, np.divide(top, np.where(positive, bottom, 1.0)), otherwise)
 

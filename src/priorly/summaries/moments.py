@@ -6,7 +6,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, pick, ratio
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, aligned, if_known, load, padded, spread, store
+from priorly.runtime.lanes import LANES, aligned, greater, if_known, load, padded, spread, store, total
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.tables.block import LabelledBlock
 
@@ -18,13 +18,18 @@ MODEST = 1e100
 def _summarise(values: Floats, labels: Ints, weights: Floats, out: Floats) -> None:
     """One pass, measuring from a value of each class: that keeps precision, and leaves a constant exactly constant.
 
-    That value is from its heaviest row, since one of tiny weight could lie arbitrarily far from the mean.
+    That value is from a heavy row, since one of tiny weight could lie arbitrarily far from the mean.
     """
     n_classes, width = out.shape[1], values.shape[1]
     heaviest, lacking = np.zeros(n_classes), np.zeros(n_classes, np.int64)
-    out[MEAN] = np.nan
+    out[MEAN], most, settled = np.nan, spread(0.0), 0
+    for row in range(0, len(weights), LANES):
+        most = greater(most, load(weights, (row,), len(weights) - row))
+    heavy = total(most) / (16 * LANES)
     for row in range(len(labels)):
-        label, weight = np.uint64(labels[row]), weights[row]
+        label, weight = np.uint64(labels[row]), min(weights[row], heavy)
+        if settled == n_classes:
+            break
         if weight > heaviest[label] or (lacking[label] and weight):
             lacking[label] = 0
             for column in range(width):
@@ -33,6 +38,7 @@ def _summarise(values: Floats, labels: Ints, weights: Floats, out: Floats) -> No
                     out[MEAN, label, column] = origin = value
                 lacking[label] += origin != origin
             heaviest[label] = max(weight, heaviest[label])
+            settled += heaviest[label] == heavy and not lacking[label]
     for row in range(len(labels)):
         label, weight = labels[row], weights[row]
         for at in range(0, width, LANES):
@@ -60,7 +66,7 @@ class Moments(Summary):
     @classmethod
     def of(cls, values: Floats, labels: Ints, weights: Floats, n_classes: int) -> "Moments":
         out = aligned(4, n_classes, padded(values.shape[1]))
-        _summarise(np.ascontiguousarray(values, np.float64), labels, weights, out)
+        _summarise(np.ascontiguousarray(values, np.float64), labels, np.ascontiguousarray(weights), out)
         return cls(*np.array(out[:STEPS, :, : values.shape[1]]))
 
     @classmethod
@@ -91,7 +97,7 @@ class Moments(Summary):
 
     def overall(self) -> tuple[Floats, Floats]:
         """Each column's mean and variance over all classes. A constant column's variance is exactly 0."""
-        total = self.count.sum(axis=0)
-        origin = self.mean[self.count.argmax(axis=0), np.arange(len(total))]
-        mean = origin + ratio((self.count * (self.mean - origin)).sum(axis=0), total)
-        return mean, ratio((self.squares + self.count * (self.mean - mean) ** 2).sum(axis=0), total)
+        rows = self.count.sum(axis=0)
+        origin = self.mean[self.count.argmax(axis=0), np.arange(len(rows))]
+        mean = origin + ratio((self.count * (self.mean - origin)).sum(axis=0), rows)
+        return mean, ratio((self.squares + self.count * (self.mean - mean) ** 2).sum(axis=0), rows)

@@ -6,10 +6,12 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, pick, ratio
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, bits_at_most, if_known, load, store
+from priorly.runtime.lanes import LANES, aligned, bits_at_most, if_known, load, lowest_bit, padded, spread, store
 from priorly.runtime.memory import require_memory
+from priorly.runtime.products import square
 from priorly.summaries.base import Alignment, Layout, Summary
 from priorly.summaries.moments import Moments
+from priorly.summaries.sizes import Sizes
 from priorly.tables.block import Block, LabelledBlock
 
 
@@ -33,28 +35,40 @@ def with_indicators(block: Block, values: Floats, categories: Ints) -> tuple[Flo
 
 
 @kernel()
-def _count_rows(labels: Ints, weights: Floats, sizes: Ints, totals: Floats) -> None:
-    for row in range(len(labels)):
-        sizes[np.uint64(labels[row])] += 1
-        totals[np.uint64(labels[row])] += weights[row]
-
-
-@kernel()
-def _centre_by_class(
-    values: Floats, labels: Ints, roots: Floats, means: Floats, has_gaps: bool, ends: Ints, order: Ints, out: Floats
-) -> None:
-    """Each class's rows go together, between its two `ends`. Those with gaps go last, and the ends meet at them."""
+def _centre(values: Floats, labels: Ints, weights: Floats, means: Floats, places: Ints, out: Floats) -> None:
+    """Deviations times the roots of the weights, with 0 for a gap. Any `places` say where each class's go next."""
     width = values.shape[1]
     for row in range(len(labels)):
-        label, known = labels[row], 2**LANES - 1
-        for at in range(0, width * has_gaps, LANES):
-            known &= bits_at_most(load(values, (row, at), width - at), np.inf)
-        is_last = int(known != 2**LANES - 1)
-        place = ends[is_last, label] - is_last
-        ends[is_last, label], order[place] = place + 1 - is_last, row
+        label, place, root = labels[row], row, np.sqrt(weights[row])
+        if len(places):
+            place = places[np.uint64(label)]
+            places[np.uint64(label)] += 1
         for at in range(0, width, LANES):
             step = load(values, (row, at), width - at) - load(means, (label, at), width - at)
-            store(out, (place, at), if_known(step, step * roots[row]), width - at)
+            store(out, (place, at), if_known(step, step * root), width - at)
+
+
+@kernel(lambda values, *_: values.size * (1 + values.shape[1] / LANES))
+def _sum_beside_gaps(values: Floats, labels: Ints, weights: Floats, means: Floats, out: Floats) -> None:
+    """[k, j, 0, i] is the weight of the rows of class k that have i but lack j, and [k, j, 1, i] their deviations in i.
+
+    The last j is for all the rows. It is added up in the same order, so that it cancels exactly where it should.
+    """
+    width = values.shape[1]
+    lacking = np.empty(width + 1, np.int64)
+    for row in range(len(labels)):
+        label, weight, lacking[0], count = labels[row], weights[row], width, 1
+        for at in range(0, width, LANES):
+            gaps = bits_at_most(load(values, (row, at), width - at), np.inf) ^ (2**LANES - 1)
+            while gaps:
+                lacking[count], count, gaps = at + lowest_bit(gaps), count + 1, gaps & (gaps - 1)
+        for at in range(0, width, LANES):
+            step = load(values, (row, at), width - at) - load(means, (label, at), width - at)
+            known, moment = if_known(step, spread(weight)), if_known(step, step * weight)
+            for entry in range(count):
+                column = lacking[entry]
+                store(out, (label, column, 0, at), load(out, (label, column, 0, at)) + known)
+                store(out, (label, column, 1, at), load(out, (label, column, 1, at)) + moment)
 
 
 @dataclass(frozen=True)
@@ -75,42 +89,36 @@ class Scatter(Summary):
         numbers, categories = block.schema.split(columns)
         values = with_indicators(block, block.cells(numbers), categories)[0]
         moments = Moments.of(values, block.labels, block.weights, block.n_classes).checked(block, numbers)
-        return cls._around(moments, values, block.labels, block.weights, pooled)
+        return cls._around(moments, Sizes.of(block).weight, values, block.labels, block.weights, pooled)
 
     @classmethod
     def of_matrix(cls, values: Floats, labels: Ints, weights: Floats, n_classes: int, pooled: bool) -> "Scatter":
-        values = np.ascontiguousarray(values)
-        return cls._around(Moments.of(values, labels, weights, n_classes), values, labels, weights, pooled)
+        values, totals = np.ascontiguousarray(values), np.bincount(labels, weights, n_classes)
+        return cls._around(Moments.of(values, labels, weights, n_classes), totals, values, labels, weights, pooled)
 
     @classmethod
-    def _around(cls, moments: Moments, values: Floats, labels: Ints, weights: Floats, pooled: bool) -> "Scatter":
+    def _around(
+        cls, moments: Moments, totals: Floats, values: Floats, labels: Ints, weights: Floats, pooled: bool
+    ) -> "Scatter":
         n_classes, width = moments.mean.shape
-        order, roots, centred = np.empty(len(labels), np.int64), np.sqrt(weights), np.empty(values.shape)
-        sizes, totals = np.zeros(n_classes, np.int64), np.zeros(n_classes)
-        _count_rows(labels, weights, sizes, totals)
-        has_gaps, stops = not (moments.count == totals[:, None]).all(), sizes.cumsum()
-        ends = np.array([stops - sizes, stops])
-        _centre_by_class(values, labels, roots, moments.mean, has_gaps, ends, order, centred)
-        classes = list(map(slice, (stops - sizes).tolist(), stops.tolist()))
-        products = np.empty((1 if pooled else n_classes, width, width))
-        for own, rows in zip(products, [slice(None)] if pooled else classes, strict=True):
-            np.matmul(centred[rows].T, centred[rows], out=own)
-        if not has_gaps:
+        centred, products = np.empty(values.shape), np.empty((1 if pooled else n_classes, width, width))
+        sizes = np.array([len(labels)]) if pooled else np.bincount(labels, minlength=n_classes)
+        starts = sizes.cumsum() - sizes
+        _centre(values, labels, weights, moments.mean, starts[: 0 if pooled else None].copy(), centred)
+        for own, start, size in zip(products, starts.tolist(), sizes.tolist(), strict=True):
+            square(centred[start : start + size], own)
+        if (moments.count == totals[:, None]).all():
             return cls(moments.count[:, :1, None], moments.mean[:, :, None], products, pooled)
-
         require_memory(64 * n_classes * width**2, f"Covariances over gaps in {width:,} columns", "Use naive Bayes.")
-        count, mean = np.empty((2, n_classes, width, width))
-        roots = roots.take(order)
-        for k, (rows, middle) in enumerate(zip(classes, ends[0].tolist(), strict=True)):
-            whole, gappy = slice(rows.start, middle), slice(middle, rows.stop)
-            present = ~np.isnan(values.take(order[gappy], axis=0)) * roots[gappy, None]
-            count[k] = present.T @ present + roots[whole] @ roots[whole]
-            sums = centred[gappy].T @ present + (roots[whole] @ centred[whole])[:, None]
-            shift = ratio(sums, count[k])
-            np.fill_diagonal(shift, 0.0)
-            mean[k] = moments.mean[k, :, None] + shift
-            products[0 if pooled else k] -= shift * sums.T
-        return cls(count, mean, products, pooled)
+        beside = aligned(n_classes, width + 1, 2, padded(width))
+        _sum_beside_gaps(values, labels, weights, moments.mean, beside)
+        count, sums = (beside[:, -1:, :, :width] - beside[:, :-1, :, :width]).transpose(2, 0, 3, 1)
+        count = np.minimum(count, count.transpose(0, 2, 1), order="C")
+        shift = np.ascontiguousarray(ratio(sums, count))
+        shift[:, np.arange(width), np.arange(width)] = 0.0
+        moved = shift * sums.transpose(0, 2, 1)
+        products -= moved.sum(axis=0) if pooled else moved
+        return cls(count, moments.mean[:, :, None] + shift, products, pooled)
 
     def merge(self, other: "Scatter") -> "Scatter":
         count, step = self.count + other.count, other.mean - self.mean
@@ -139,12 +147,12 @@ class Scatter(Summary):
         if np.array_equal(index, np.arange(self.mean.shape[1])):
             return self
 
-        def square(field: Floats) -> Floats:
+        def in_pairs(field: Floats) -> Floats:
             return pick(pick(np.broadcast_to(field, (len(field), *self.products.shape[1:])), index, 1), index, 2)
 
         if self.has_gaps or (index < 0).any():
-            return Scatter(square(self.count), square(self.mean), square(self.products), self.pooled)
-        return Scatter(self.count, self.mean[:, index], square(self.products), self.pooled)
+            return Scatter(in_pairs(self.count), in_pairs(self.mean), in_pairs(self.products), self.pooled)
+        return Scatter(self.count, self.mean[:, index], in_pairs(self.products), self.pooled)
 
     @property
     def has_gaps(self) -> bool:
@@ -152,8 +160,8 @@ class Scatter(Summary):
 
     def moments(self) -> Moments:
         """Each column on its own. Pooled squares are all put in the first class."""
-        shape = (len(self.count), *self.products.shape[1:])
-        count, mean = (np.broadcast_to(field, shape).diagonal(0, 1, 2) for field in (self.count, self.mean))
+        mean = self.mean.diagonal(0, 1, 2) if self.has_gaps else self.mean[:, :, :1].reshape(self.mean.shape[:2])
+        count = self.count.diagonal(0, 1, 2) if self.has_gaps else self.count[:, 0].repeat(mean.shape[1], axis=1)
         squares = np.zeros(count.shape)
         squares[: len(self.products)] = self.products.diagonal(0, 1, 2)
         return Moments(count, mean, squares)

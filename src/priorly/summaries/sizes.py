@@ -1,6 +1,7 @@
 """How large each class is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,9 +27,12 @@ class Sizes:
 
     @classmethod
     def of(cls, block: LabelledBlock) -> "Sizes":
-        sums = np.zeros((3, block.n_classes))
-        _add_up(block.labels, block.weights, sums)
-        return cls(sums)
+        def add_up() -> Sizes:
+            sums = np.zeros((3, block.n_classes))
+            _add_up(block.labels, block.weights, sums)
+            return cls(sums)
+
+        return block.once(cls, add_up)
 
     def merge(self, other: "Sizes") -> "Sizes":
         return Sizes(self.sums + other.sums)
@@ -44,16 +48,16 @@ class Sizes:
     def shares(self) -> Floats:
         return self.weight / self.weight.sum()
 
-    @property
+    @cached_property
     def is_fractional(self) -> bool:
         return bool(self.sums[2].any())
 
-    @property
+    @cached_property
     def unit(self) -> Floats:
         """The weight that is worth one row in each class: 1, or by Kish's rule if any weight is fractional."""
         return ratio(self.sums[1], self.weight, 1.0) if self.is_fractional else np.ones(len(self.weight))
 
-    @property
+    @cached_property
     def effective(self) -> Floats:
         """The number of rows that each class is worth."""
         return self.weight / self.unit

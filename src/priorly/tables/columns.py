@@ -1,5 +1,6 @@
 """One column from any library, as numbers (a NumPy array, NaN for a gap) or as `Words`."""
 
+import ctypes
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
@@ -146,8 +147,9 @@ def _from_numpy(array: Array) -> Column:
         codes, first = factorize_rows(np.ascontiguousarray(array)[:, None].view(np.uint32))
         return Words(codes, array[first].tolist())
     # Repeated strings are usually one object, so grouping by address leaves few to look at.
-    objects = array.astype(object, copy=False)
-    codes, first = factorize(np.frombuffer(objects.tobytes(), np.intp).astype(np.int64)[:, None])
+    objects = np.ascontiguousarray(array, object)
+    addresses = np.frombuffer((ctypes.c_int64 * len(objects)).from_address(objects.ctypes.data), np.int64)
+    codes, first = factorize(addresses[:, None])
     return Words(codes[:, 0], [plain(value) for value in objects[first]])
 
 
@@ -170,6 +172,8 @@ def _from_polars(series: Any) -> Column:
     import polars as pl
 
     dtype = series.dtype
+    if isinstance(dtype, (pl.Float64, pl.Int64)) and not series.has_nulls():  # there may be thousands of these
+        return series.to_numpy()
     if dtype.is_nested():
         raise ValueError(f"Column {series.name!r} holds lists or records. Flatten it, or leave it out.")
     if dtype == pl.Time or dtype == pl.Object:

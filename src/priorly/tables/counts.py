@@ -9,6 +9,7 @@ import numpy as np
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.runtime.lanes import LANES, aligned, load, padded, prefetch, store
+from priorly.runtime.products import add_product
 
 ROWS_AHEAD, ENTRIES_AHEAD = 4, 64  # how early to ask memory for what will be needed
 
@@ -66,8 +67,7 @@ class DenseCounts(Counts):
         return self.values
 
     def add_product(self, table: Floats, out: Floats) -> None:
-        with np.errstate(all="ignore"):
-            out += self.values @ table
+        add_product(self.values, np.ascontiguousarray(table), out)
 
     def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
         sums = aligned(n_classes, padded(self.width))

@@ -8,11 +8,12 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Flags, Ints, Rows
 from priorly.runtime.threads import in_order
-from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words
+from priorly.tables.columns import Column, Text, Words, as_column, as_keys, as_words, library_of
 from priorly.tables.row_order import Strips
 from priorly.tables.table import ROWS_WORTH_THREADS, Habits, Table
 from priorly.tables.values import Name, Value, iso_days
 
+ROWS_WORTH_JOINING = 200_000  # on threads, from a column's pieces
 MOST_NUMBERS_AMONG_WORDS = 20
 
 
@@ -56,9 +57,12 @@ class Frame(Table):
             list(in_order(self.column, [at for at in range(self.n_columns) if self._is_slow(at)], n_jobs))
 
     def _is_slow(self, position: int) -> bool:
-        dtype = getattr(self._columns[position], "dtype", None)
-        is_numeric = dtype.kind in "fiub" if isinstance(dtype, np.dtype) else str(dtype).startswith(("Float", "Int"))
-        return not (self._is_read[position] or is_numeric)
+        dtype = getattr(column := self._columns[position], "dtype", None)
+        if isinstance(dtype, np.dtype):
+            return not (self._is_read[position] or dtype.kind in "fiub")
+        if library_of(column) == "polars" and type(dtype).__name__.startswith(("Float", "Int")):
+            return self.n_rows >= ROWS_WORTH_JOINING and column.n_chunks() > 1
+        return not self._is_read[position]
 
     def stored(self, columns: Ints, rows: slice) -> Array:
         return self._in_strips(self._numbers_in, columns).rows(rows)

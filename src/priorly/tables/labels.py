@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from priorly.runtime.arrays import Array, Floats, Ints, Rows
+from priorly.runtime.arrays import Array, Flags, Floats, Ints, Rows
+from priorly.runtime.kernels import kernel
 from priorly.runtime.notes import listed
-from priorly.tables.columns import Words, as_column, as_words
+from priorly.tables.columns import Column, Words, as_column, as_words
 from priorly.tables.values import Value, written
 
 MOST_CLASSES = 10_000
@@ -26,7 +27,7 @@ class Labels:
 
     @classmethod
     def read(cls, y: Any) -> "Labels":
-        words = as_words(as_column(_one_dimensional(y, "y")))
+        words = _as_labels(as_column(_one_dimensional(y, "y")))
         values = words.values
         if words.declared:  # a categorical type may list classes that no row has
             used = np.bincount(words.codes, minlength=len(values)).tolist()
@@ -50,6 +51,23 @@ class Labels:
     @property
     def may_have_gaps(self) -> bool:
         return UNLABELLED in self.lookup.tolist()
+
+
+@kernel()
+def _mark(numbers: Ints, is_seen: Flags) -> None:
+    """The last flag is for any number that has none of its own."""
+    for number in numbers:
+        is_seen[min(np.uint64(number), np.uint64(len(is_seen) - 1))] = True
+
+
+def _as_labels(column: Column) -> Words:
+    """Classes numbered from 0 are their own codes."""
+    if isinstance(column, np.ndarray) and column.dtype == np.int64 and column.flags.c_contiguous and len(column):
+        _mark(column, is_seen := np.zeros(MOST_SPARSE_CLASSES, bool))
+        if not is_seen[-1]:
+            seen = np.flatnonzero(is_seen)
+            return Words(column, np.where(is_seen[: seen[-1] + 1], np.arange(seen[-1] + 1), seen[0]).tolist())
+    return as_words(column)
 
 
 def as_classes(values: Sequence[Value | None], dtype: object = None) -> Array:
