@@ -3,6 +3,7 @@
 Usage: grid.py [SEED] [WORD...]. Words choose models or doors, or `analyses`.
 """
 
+import subprocess
 import sys
 import tempfile
 import time
@@ -11,8 +12,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import analyses
+import joblib
 import made_up
 import numpy as np
 import pandas as pd
@@ -29,7 +32,8 @@ import priorly as pr
 
 ROWS = 200, 20_000, 2_000_000
 MOST_CELLS, MOST_STEPS = 4e7, 4e8  # which keep the peer to a few seconds
-SECONDS_EACH = 0.4
+SECONDS_EACH = 0.25
+COMMAND = "command line"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Entry:
     steps: Callable = lambda rows, columns, classes: rows * columns * classes  # about what the peer's scoring costs
     takes_weights: bool = True
     is_same_model: bool = True
+    options: str = ""  # on the command line
 
 
 def _squares(rows, columns, classes):
@@ -89,12 +94,14 @@ ENTRIES = {
         DecisionTreeClassifier,
         partial(made_up.codes, most_levels=8),
         _few_columns(10, 2),
+        options="--alpha 0",
     ),
     "radius": Entry(
         partial(pr.RadiusBayes, 0.7, "euclidean", alpha=0),
         partial(RadiusNeighborsClassifier, 0.7, n_jobs=-1),
         made_up.measurements,
         lambda n, d, k: np.inf if d > 10 else n * n / 2,
+        options="--radius 0.7 --metric euclidean --alpha 0",
         takes_weights=False,
     ),
     "auto": Entry(
@@ -112,16 +119,16 @@ FILES = {"CSV": (pl.DataFrame.write_csv, pl.read_csv), "Parquet": (pl.DataFrame.
 
 def doors_of(model):
     if model == "naive":
-        return ["pandas", *FILES]
+        return ["pandas", *FILES, COMMAND]
     extra = ["integers"] * (ENTRIES[model].table is not made_up.measurements)
-    return [*NUMPY, *extra, *FRAMES, *FILES, *["sparse"] * (ENTRIES[model].table is made_up.counts)]
+    return [*NUMPY, *extra, *FRAMES, *FILES, *["sparse"] * (ENTRIES[model].table is made_up.counts), COMMAND]
 
 
-def draw_shape(random, entry, rows):
+def draw_shape(random, entry, rows, most_cells):
     """Columns and classes, evenly on a log scale among those that the peer can do in a few seconds."""
     for _ in range(2000):
         columns, classes = (round(low * (high / low) ** random.random()) for low, high in ((3, 5000), (2, 200)))
-        is_small = rows * max(columns, classes) <= MOST_CELLS and entry.steps(rows, columns, classes) <= MOST_STEPS
+        is_small = rows * max(columns, classes) <= most_cells and entry.steps(rows, columns, classes) <= MOST_STEPS
         if is_small and rows >= 10 * classes:
             return columns, classes
     return None
@@ -148,40 +155,65 @@ def races(random, model, door, shape, folder):
     ours, theirs, extras, weights = entry.ours(), entry.theirs(), [], []
     if random.random() < 0.3:
         y, extras = np.array([f"class {k:03}" for k in range(classes)], object)[y], ["strings"]
-    if entry.takes_weights and random.random() < 0.25:
+    if entry.takes_weights and random.random() < 0.25 and door != COMMAND:
         weights, extras = [random.uniform(0.5, 2, rows)], [*extras, "weights"]
-    if has_gaps := model in ("gaussian", "lda", "qda", "rda") and random.random() < 0.25:
+    if has_gaps := model in ("gaussian", "lda", "qda", "rda") and random.random() < 0.25 and door != COMMAND:
         X[random.random(X.shape) < 0.01], theirs, extras = np.nan, Imputed(theirs), [*extras, "gaps"]
-    if door in FILES:
-        write, read = FILES[door]
-        frame = pl.from_pandas(X) if model == "naive" else FRAMES["Polars"](X.round(4))
-        write(frame, X := folder / f"table.{door.lower()}")
-        given = (lambda path: read(path).to_pandas()) if model == "naive" else read
-    else:
-        given = lambda table: table  # noqa: E731
-        X = (
-            NUMPY[door](X.astype(float))
-            if door in NUMPY
-            else FRAMES[door](X)
-            if door in FRAMES and model != "naive"
-            else X
-        )
-
     # float32 costs scikit-learn digits, and can move a row across a radius.
     tolerance = 1 if has_gaps or not entry.is_same_model else 0.02 if door == "float32" else 1e-4
     name = f"{model} | {door} | {rows:,} x {columns:,} | {classes} | {', '.join(extras)}"
-    floor = {"reading": partial(read, X)} if door in FILES else {}
-    fits = lambda: ours.fit(X, y, *weights), lambda: theirs.fit(given(X), y, *weights)
+    if door in (*FILES, COMMAND):
+        write, read = FILES.get(door, FILES["CSV"])
+        frame = pl.from_pandas(X) if model == "naive" else FRAMES["Polars"](X.round(4))
+        write(frame.with_columns(y=pl.Series(y.tolist())), X := folder / "table")
+        if door == COMMAND:
+            yield from ((rows, race) for race in commands(model, theirs, X, name, tolerance))
+            return
+        given, y, floor = partial(read_apart, read, X, model == "naive"), "y", {"reading": partial(read, X)}
+    else:
+        X = NUMPY[door](X.astype(float)) if door in NUMPY else X
+        X = FRAMES[door](X) if door in FRAMES and model != "naive" else X
+        given, floor = lambda: (X, y), {}
+
+    fits = lambda: ours.fit(X, y, *weights), lambda: theirs.fit(*given(), *weights)
     if model == "radius":  # scikit-learn leaves its work to scoring
-        both = lambda: fits[0]().predict_proba(X), lambda: fits[1]().predict_proba(given(X))
+        both = lambda: fits[0]().predict_proba(X), lambda: fits[1]().predict_proba(given()[0])
         yield rows, Race(f"fit and score | {name}", 2, *both, lambda found: found.mean(axis=0), floor, tolerance)
         return
     yield rows, Race(f"fit | {name}", 2, *fits, lambda _: 0, floor)  # the next race checks both models
-    scores = lambda: ours.predict_proba(X), lambda: theirs.predict_proba(given(X))
+    scores = lambda: ours.predict_proba(X), lambda: theirs.predict_proba(given()[0])
     yield rows, Race(f"score | {name}", 2, *scores, peers=floor, tolerance=tolerance)
     if rows == ROWS[0] and door not in FILES:
         scores = (partial(own.predict_proba, X[:1]) for own in (ours, theirs))
         yield 1, Race(f"score one row | {name}", 2, *scores, tolerance=tolerance)
+
+
+def read_apart(read, path, as_pandas):
+    table = read(path)
+    labels = table.drop_in_place("y")
+    return table.to_pandas() if as_pandas else table, labels
+
+
+def commands(model, peer, data, name, tolerance):
+    """Whole processes. Each gives the name of the file that it wrote."""
+
+    def run(*words):
+        subprocess.run([sys.executable, *words], check=True, capture_output=True)
+        return words[-1]
+
+    def chances(path):
+        return pl.read_csv(path).drop("prediction").to_numpy()
+
+    ours, theirs = partial(run, "-m", "priorly"), partial(run, Path(__file__).with_name("peer_command.py"))
+    blank, own, other, own_out, other_out = map(data.with_name, ["blank", "own", "other", "own.csv", "other.csv"])
+    joblib.dump(peer, blank)
+    options = "--target", "y", "--model", model, *ENTRIES[model].options.split()
+    fits = partial(ours, "fit", data, *options, "-o", own), partial(theirs, "fit", blank, data, other)
+    floor = {"reading": partial(run, "-c", "import sys, numpy, polars; polars.read_csv(sys.argv[1])", data)}
+    yield Race(f"fit | {name}", 2, *fits, lambda _: 0, floor)
+    scores = partial(ours, "predict", own, data, "-o", own_out), partial(theirs, "predict", other, data, other_out)
+    answer = (lambda path: chances(path).mean(axis=0)) if model == "radius" else chances
+    yield Race(f"score | {name}", 2, *scores, answer, floor, tolerance)
 
 
 def cells(seed, words, folder):
@@ -190,7 +222,7 @@ def cells(seed, words, folder):
         for turn, door in enumerate(doors_of(model)):
             random = np.random.default_rng([seed, number, turn])
             for rows in np.roll(ROWS, -(seed + number + turn)).tolist():
-                if shape := draw_shape(random, entry, rows):
+                if shape := draw_shape(random, entry, rows, MOST_CELLS / (4 if door == COMMAND else 1)):
                     break
             if not words or {model, door} & set(words):
                 yield from races(random, model, door, (rows, *shape), folder)
@@ -202,20 +234,43 @@ def main(seed, words):
     warnings.simplefilter("ignore")
     print_machine("numpy", "numba", "polars", "pandas", "scikit-learn")
     print_header("Job", "Model", "Door", "Shape", "Classes", "With", "Priorly", "scikit-learn", "Ratio", "Floor")
-    ratios, large = [], []
+    results = []
     with tempfile.TemporaryDirectory() as folder:
         for rows, race in cells(seed, words, Path(folder)):
             (ours, result), (theirs, expected) = (best_time(job, SECONDS_EACH) for job in (race.ours, race.theirs))
             race.check(result, expected)
-            floors = (f"{ours / best_time(job, SECONDS_EACH)[0]:.1f}x {name}" for name, job in race.peers.items())
-            print_row(race.name, duration(ours), duration(theirs), f"{theirs / ours:.1f}x", ", ".join(floors))
-            ratios.append(theirs / ours)
-            large += [(theirs / ours, bool(race.peers))] * (rows >= ROWS[1])
-    if large:
-        in_memory = [ratio for ratio, is_file in large if not is_file] or [np.nan]
-        print(f"\nFitting and scoring 20,000 rows or more: {geometric_mean([ratio for ratio, _ in large]):.1f}x")
-        print(f"The same without files: {geometric_mean(in_memory):.1f}x")
-    print(f"Below 2x: {sum(ratio < 2 for ratio in ratios)} of {len(ratios)} cells. The seed was {seed}.")
+            peers = race.peers.items() if theirs < 2 * ours else ()
+            floors = {name: ours / best_time(job, SECONDS_EACH)[0] for name, job in peers}
+            shown = ", ".join(f"{ratio:.1f}x {name}" for name, ratio in floors.items())
+            print_row(race.name, duration(ours), duration(theirs), f"{theirs / ours:.1f}x", shown)
+            door = race.name.split(" | ")[2]
+            way = door if door == COMMAND else "files" if door in FILES else "memory" if rows else "analyses"
+            results.append(Result(way, rows, theirs / ours, min(floors.values(), default=np.inf)))
+    print_summary(results)
+    print(f"\nThe seed was {seed}.")
+
+
+class Result(NamedTuple):
+    way: str
+    rows: int
+    ratio: float
+    over_floor: float
+
+
+def print_summary(results):
+    groups = {}
+    for own in sorted(results, key=lambda own: (own.way, -own.rows)):
+        groups.setdefault(f"{own.way}, {own.rows:,} rows" if own.rows else own.way, []).append(own)
+    large = [own for own in results if own.rows >= ROWS[1]]
+    groups["20,000 rows or more, in memory"] = [own for own in large if own.way == "memory"]
+    groups["20,000 rows or more, in memory and from files"] = [own for own in large if own.way != COMMAND]
+    groups["20,000 rows or more, commands too"], groups["all"] = large, results
+    print()
+    print_header("Cells", "Number", "Geometric mean", "Below 2x", "Of those, within 1.3x of a floor")
+    for name, group in groups.items():
+        if group:
+            low, mean = [own for own in group if own.ratio < 2], geometric_mean([own.ratio for own in group])
+            print_row(name, len(group), f"{mean:.1f}x", len(low), sum(own.over_floor <= 1.3 for own in low))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ class TwoHalves:
         self.levels = {name: levels for name, (_, levels) in factorized.items()}
         self.gaussian = GaussianNB().fit(frame[self.numbers], y, sample_weight)
         self.categorical = CategoricalNB().fit(np.array([own for own, _ in factorized.values()]).T, y, sample_weight)
+        self.classes_ = self.gaussian.classes_
         return self
 
     def predict_proba(self, frame):
