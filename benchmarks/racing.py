@@ -25,8 +25,8 @@ def best_time(job, seconds=SECONDS_EACH):
     start = time.perf_counter()
     result = job()
     first = time.perf_counter() - start
-    times, calls = [], 1
-    while len(times) < (3 if first < seconds else 1) or time.perf_counter() - start < seconds:
+    times, calls, start = [], 1, time.perf_counter()
+    while not times or (len(times) < 3 and times[0] < seconds) or time.perf_counter() - start < seconds:
         before = time.perf_counter()
         for _ in range(calls):
             job()

@@ -42,6 +42,7 @@ def _largest_array(*arguments: Any) -> int:
 def _compile(function: Callable[P, R], cache: bool) -> Callable[P, R]:
     import numba
     import numba.extending
+    from numba.core.runtime import rtsys
 
     import priorly.runtime.registers  # noqa: F401
 
@@ -57,7 +58,14 @@ def _compile(function: Callable[P, R], cache: bool) -> Callable[P, R]:
             Policy.on_compile()
         return compile_signature(*signature)
 
+    def load(signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs to compile, SciPy too, which is a third of a command's time."""
+        rtsys.initialize(context)
+        return compiled._cache._load_overload(signature, context)
+
     compiled._compiler.compile = announce_and_compile
+    if hasattr(compiled._cache, "_load_overload"):
+        compiled._cache.load_overload = load
     return cast(Callable[P, R], compiled)
 
 

@@ -1,11 +1,12 @@
 """A table as the matrix that most classifiers need. All that is learned comes from the training rows."""
 
+from operator import imul, isub
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.arrays import Floats, Ints, each_row, ratio
 from priorly.runtime.memory import require_memory
 from priorly.summaries.moments import Moments
 from priorly.tables.block import Block
@@ -43,15 +44,20 @@ class Features:
         from sklearn.preprocessing import MaxAbsScaler
 
         weights = np.ones(len(train)) if weights is None else weights
-        moments = Moments.of(self.numbers[train], np.zeros(len(train), np.int32), weights, 1)
-        scales = ratio(1, np.sqrt(ratio(moments.squares, moments.count)))
-        dense = [np.nan_to_num((self.numbers[rows] - moments.mean) * scales) for rows in (train, test)]
+        dense = [self.numbers.take(rows, axis=0) for rows in (train, test)]
+        moments = Moments.of(dense[0], np.zeros(len(train), np.int32), weights, 1)
+        for own in dense:
+            each_row(isub, own, moments.mean[0])
+            each_row(imul, own, ratio(1, np.sqrt(ratio(moments.squares, moments.count)))[0])
+            own[np.isnan(own)] = 0.0
         others = []
         for matrices, scaler in (self.indicators, None), (self.counts, MaxAbsScaler), (self.texts, TfidfTransformer):
             for matrix in matrices:
-                if len(seen := np.unique(matrix[train].indices)):
+                if matrix.nnz and len(seen := np.unique(matrix[train].indices)):
                     pair = [matrix[rows][:, seen] for rows in (train, test)]
                     others.append(pair if scaler is None else list(map(scaler().fit(pair[0]).transform, pair)))
+        if not others:
+            return dense[0], dense[1]
         width = sum(pair[0].shape[1] for pair in others)
         if self.takes_sparse and width > MOST_DENSE_INDICATORS:
             first, second = (sparse.csr_matrix(sparse.hstack(own)) for own in zip(dense, *others, strict=True))

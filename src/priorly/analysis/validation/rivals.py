@@ -2,21 +2,22 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from priorly.analysis.evaluation.outcomes import Scored
 from priorly.analysis.validation.features import Features
 from priorly.analysis.validation.held_out import scored
 from priorly.analysis.validation.rows import Survey
 from priorly.analysis.validation.splits import Folds
-from priorly.engines.folds import column_kinds
+from priorly.engines.folds import Split, column_kinds, threads_for
 from priorly.runtime.arrays import Array, Floats, Ints, log, pick
 from priorly.runtime.notes import note
+from priorly.runtime.threads import in_order
 from priorly.tables.columns import library_of
 from priorly.tables.source import Kinds
 from priorly.tables.table import ROWS_WORTH_THREADS, Matrix
@@ -33,6 +34,7 @@ class Foreign:
     title: str
     estimator: Any
     is_prepared: bool = False
+    fold_threads: int | None = 1  # more, for one that is known to be safe on threads and to have none of its own
 
     def kinds(self) -> Kinds:
         return Kinds(takes_text=True)
@@ -65,24 +67,25 @@ class Foreign:
     def _run(self, folds: Folds, matrices: Matrices) -> list[Scored]:
         from sklearn.base import clone
 
-        whole, classes, parts = folds.survey.whole, folds.survey.classes, []
+        whole, classes = folds.survey.whole, folds.survey.classes
         assert whole is not None
-        labels, pools = whole.labels[:], ThreadpoolController()
-        for split in folds.splits or ():
-            if not len(split.test):
-                continue
+        labels, splits = whole.labels[:], [split for split in folds.splits or () if len(split.test)]
+
+        def score(split: Split) -> Scored:
             rows, weights = split.training_rows(whole)
             counts = (labels[rows] >= 0) & (True if weights is None else weights > 0)
             rows, weights = rows[counts], None if weights is None else weights[counts]
-            if len(seen := np.unique(labels[rows])) == 1:
+            if len(seen := np.flatnonzero(np.bincount(labels[rows]))) == 1:
                 logs = np.tile(np.where(np.arange(len(classes)) == seen[0], 0.0, -np.inf), (len(split.test), 1))
             else:
                 train, test = matrices(rows, weights, split.test)
-                with _as_notes(self.title), pools.limit(limits=1 if len(rows) < ROWS_WORTH_THREADS else None):
-                    fitted = clone(self.estimator).fit(train, classes[labels[rows]], **self._weighted(weights))
-                    logs = log_probabilities(fitted, test, classes)
-            parts.append(scored(split.tested(whole), split.test, classes, logs))
-        return parts
+                fitted = clone(self.estimator).fit(train, classes[labels[rows]], **self._weighted(weights))
+                logs = log_probabilities(fitted, test, classes)
+            return scored(split.tested(whole), split.test, classes, logs)
+
+        is_small, among = len(labels) < ROWS_WORTH_THREADS, threads_for(whole, len(splits), self.fold_threads)[0]
+        with _as_notes(self.title), threadpool_limits(1) if is_small else nullcontext():
+            return list(map(score, splits) if among == 1 else in_order(score, splits, among))
 
     def _weighted(self, weights: Floats | None) -> dict[str, Floats]:
         last_step = f"{self.estimator.steps[-1][0]}__" if hasattr(self.estimator, "steps") else ""
@@ -136,4 +139,4 @@ def by_name(name: str, seed: int | None, n_jobs: int | None) -> Foreign:
 
         forest = RandomForestClassifier(random_state=seed, n_jobs=n_jobs or -1)
         estimator = forest if name == FOREST else HistGradientBoostingClassifier(random_state=seed)
-    return Foreign(type(estimator).__name__, estimator, is_prepared=True)
+    return Foreign(type(estimator).__name__, estimator, True, n_jobs if name == LOGISTIC else 1)
