@@ -45,7 +45,7 @@ def _scores_of_two(leads: Floats, base: Floats) -> Floats | None:
     scores = np.zeros((len(leads), 2))
     with np.errstate(all="ignore"):
         scores[:, 1] = odds = leads @ np.ones(leads.shape[1]) + (base[1] - base[0])
-    return scores if np.abs(odds).min() > CLOSE_CALL else None
+    return scores if CLOSE_CALL < np.abs(odds, out=odds).min() <= odds.max() < np.inf else None
 
 
 class _Prepared:

@@ -83,7 +83,10 @@ class Likelihood(ABC):
         """rows x terms x classes of log-likelihoods."""
 
     def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
-        """rows x terms: `split` in each row's own class, less that in its rival. A family may skip the others."""
+        """rows x terms: `split` in each row's own class, less that in its rival. A family may skip the others.
+
+        It may also leave a bad cell for `score` to name, if the leads of that row are not finite.
+        """
         logs = np.ascontiguousarray(self.split(block))
         out = np.empty(logs.shape[:2])
         _subtract(logs, own, rival, out)

@@ -46,6 +46,11 @@ class Design:
     def _kinds(self) -> tuple[Ints, Ints]:
         return self.schema.split(self.columns)
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is just the columns, all of them numbers."""
+        return len(self._kinds[0]) == len(self.slots) == len(self.columns)
+
     def read(self, block: Block) -> tuple[Floats, bool]:
         numbers, categories = self._kinds
         values, lacks_numbers = block.numbers(numbers)

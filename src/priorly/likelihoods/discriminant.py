@@ -88,7 +88,7 @@ class Normals(Likelihood):
 
     def each(self, task: Callable[[Floats], T], matrices: Iterable[Floats]) -> Iterator[T]:
         """`map`, on threads if the matrices are large."""
-        is_wide = len(self.used) > 2 * NARROW
+        is_wide = len(self.used) > NARROW and len(self.used) ** 2 * len(self.classes) > 8 * NARROW**2
         return in_order(task, list(matrices), self.family.n_jobs) if is_wide else map(task, matrices)
 
     def only_used(self, covariance: Floats) -> Floats:
@@ -115,8 +115,11 @@ class Normals(Likelihood):
         return whitening
 
     def read(self, block: Block) -> tuple[Floats, Gaps | None]:
-        values, has_gaps = self.design.read(block)
-        return values, Gaps.of(values) if has_gaps else None
+        def read() -> tuple[Floats, Gaps | None]:
+            values, has_gaps = self.design.read(block)
+            return values, Gaps.of(values) if has_gaps else None
+
+        return block.once(self, read)
 
     def log_root_taus(self, whitening: Whitening, gaps: Gaps | None) -> Floats | float:
         """The normal's constant: one factor for each direction that is left once the gaps are integrated out."""

@@ -118,9 +118,12 @@ class Bells(Likelihood):
         # A curve that all classes share is no evidence, and far from it would drown the evidence in rounding.
         is_shared = (curves == curves[:, :1]).all(axis=(0, 1))
         self._all_curves, self._curves, self._shared_curves = curves, curves * ~is_shared, curves[:, :1] * is_shared
+        self._has_shared = bool(is_shared.any())
 
     def score(self, block: Block, out: Floats) -> None:
-        _add_log_densities(block.numbers(self.columns)[0], self._curves, out[:, None])
+        _add_log_densities(block.cells(self.columns), self._curves, out[:, None])
+        if self._has_shared or out.min() == -np.inf:  # an infinite cell shows there, if its column is evidence
+            block.numbers(self.columns)
 
     def shared(self, block: Block) -> Floats | float:
         if not self._shared_curves.any():
@@ -136,7 +139,9 @@ class Bells(Likelihood):
 
     def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
         out = np.empty((block.size, len(self.columns)))
-        _subtract_bells(block.numbers(self.columns)[0], self._curves, own, rival, out)
+        if self._has_shared:
+            block.numbers(self.columns)
+        _subtract_bells(block.cells(self.columns), self._curves, own, rival, out)
         return out
 
     def working(self, row: Block, term: int) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from operator import iadd, isub
+from operator import isub
 
 import numpy as np
 
@@ -69,19 +69,20 @@ class SharedNormals(Normals):
         return self.pooled
 
     def score(self, block: Block, out: Floats) -> None:
-        values, gaps = self.read(block)
-        if gaps is not None:
-            with np.errstate(all="ignore"):
-                gappy, scores = values.take(gaps.rows, axis=0) - self.centre, out.take(gaps.rows, axis=0)
-                scores += self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:] + self._intercepts
-            add_product(gappy, self._slopes_by_column, scores)
-        if self._is_far_from_zero:  # the product would lose digits
-            with np.errstate(over="ignore"):
+        is_plain, scores = self.design.is_plain, np.empty(out.shape)
+        values = block.cells(self.columns) if is_plain else self.read(block)[0]
+        with np.errstate(all="ignore"):
+            if self._is_far_from_zero:  # the product would lose digits
                 each_row(isub, values := values.copy(), self.centre)
-        each_row(iadd, out, self._intercepts if self._is_far_from_zero else self._intercepts_from_zero)
-        add_product(values, self._slopes_by_column, out)
-        if gaps is not None:
-            out[gaps.rows] = scores
+            each_row(np.copyto, scores, self._intercepts if self._is_far_from_zero else self._intercepts_from_zero)
+            add_product(values, self._slopes_by_column, scores)
+            values, gaps = (values, None) if is_plain and block.vouch_for(self.columns, scores) else self.read(block)
+            if gaps is not None:
+                gappy = values.take(gaps.rows, axis=0) - self.centre
+                own = self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:] + self._intercepts
+                add_product(gappy, self._slopes_by_column, own)
+                scores[gaps.rows] = own
+            out += scores
 
     def shared(self, block: Block) -> Floats:
         values, gaps = self.read(block)

@@ -63,6 +63,13 @@ class Block:
             raise self._too_large(DenseCounts(values, len(columns)), columns)
         return values, bool(found & GAP)
 
+    def vouch_for(self, columns: Ints, results: Floats) -> bool:
+        """Whether results that any gap or infinity in these columns would spoil are finite. That spares a look."""
+        is_finite = not _inspect(results, self.largest) & (GAP | TOO_LARGE)
+        if is_finite:
+            self._kept[id(self.cells(columns))] = 0
+        return is_finite
+
     def codes(self, columns: Ints) -> Ints:
         """rows x columns of level codes."""
         if not len(columns):

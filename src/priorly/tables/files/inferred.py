@@ -101,7 +101,9 @@ class Inferred(Field):
             return
         dtype = cells.dtype
         is_text = isinstance(dtype, pl.String)
-        if is_text and (block.origin.is_typed or is_word(cells[0] or "")):  # most columns of words start with one
+        if is_text and is_word(cells[0] or ""):  # most columns of words start with one
+            raise Unreadable(block.cell(cells, 0))
+        if is_text and block.origin.is_typed:
             raise Unreadable(block.first(cells, cells.is_not_null()))
         self._numbers.read(cells, block, conventions)
         numbers = self._numbers.column(None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import polars as pl
@@ -15,13 +15,14 @@ from priorly.runtime.notes import counted
 from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, Parsing, from_rows
 from priorly.tables.files.decoding import Undecodable
 from priorly.tables.files.header import named_width, tidy
+from priorly.tables.files.zeros import CACHED_BYTES, LINE_FEED, QUOTE, have_leading_zeros
 
-QUOTE, LINE_FEED, ZERO = b'"\n0'
 _INSIDE = '((?:[^"]++|"")*+)'
 QUOTED = f'"{_INSIDE}"'
 STILL_OPEN = re.compile(rf' *+"{_INSIDE}\Z')
 PLAIN_NUMBER = re.compile(r" *-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
-CACHED_BYTES = 1 << 17
+
+ROWS_FOR_A_CELL = 8
 
 Cut = tuple[Block, bytes]  # the whole rows, and the start of a row that goes on
 
@@ -111,10 +112,17 @@ class Records:
         return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, {})) if numbers else None)
 
     def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
-        """The columns worth parsing at once, by their first cell."""
+        """The columns worth parsing at once, by their first filled cell."""
         row = split(first.decode(), self.separator)
-        likely = [str(at) for at in self.parsing.numbers if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
-        return [] if likely and self.parsing.keeps_zeros and _has_leading_zero(text, self.separator) else likely
+        for line in text[: ROWS_FOR_A_CELL * len(first)].split(b"\n")[1:-1] if "" in row or "NA" in row else ():
+            below = split(line.decode() + "\n", self.separator)
+            row = [
+                other if own in ("", "NA") else own for own, other in zip_longest(row, below[: len(row)], fillvalue="")
+            ]
+        likely = [at for at in self.parsing.numbers if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
+        if likely and self.parsing.keeps_zeros:
+            likely = np.compress(~have_leading_zeros(text, self.separator, self.width)[likely], likely).tolist()
+        return list(map(str, likely))
 
     def _quoted_rows(self, data: Array) -> tuple[int, Array]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
@@ -170,14 +178,3 @@ def _count(data: Array, character: str) -> int:
     """Several times as fast as bytes.count, in pieces that stay in the cache."""
     pieces = (data[start : start + CACHED_BYTES] for start in range(0, len(data), CACHED_BYTES))
     return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
-
-
-def _has_leading_zero(text: bytes, separator: str) -> bool:
-    """Whether a zero and a digit follow a separator, a line feed, a space or a quote."""
-    data = np.frombuffer(text, np.uint8)
-    for start in range(0, len(data), CACHED_BYTES):
-        piece = data[start : start + CACHED_BYTES + 2]
-        before, digit, after = piece[:-2], piece[1:-1], piece[2:]
-        if (((before == ord(separator)) | (before <= QUOTE)) & (digit == ZERO) & (after - ZERO < 10)).any():
-            return True
-    return text.startswith(b"0") and text[1:2].isdigit()
