@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench grid accuracy
+.PHONY: demo test lint docs bench headline grid accuracy
 
 demo: .venv/base
 	$(BIN)/priorly demo
@@ -19,7 +19,9 @@ lint: .venv/test
 docs: .venv/docs
 	$(BIN)/mkdocs build --strict --quiet
 
-bench: .venv/bench
+bench: headline grid
+
+headline: .venv/bench
 	$(BIN)/python benchmarks/speed.py $(ONLY)
 
 grid: .venv/bench

@@ -164,6 +164,13 @@ def test_dates_as_strings_in_a_frame_are_the_dates_of_a_file(name, tmp_path):
         assert_allclose(CASES[name].make().fit(fitted, "y").predict_proba(scored), expected, atol=1e-6)
 
 
+def test_a_mean_date_is_shown_as_a_date():
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-03-01", "2024-03-03", "2024-06-10", "2024-06-20"])})
+    assert "2024-06-15" in repr(pr.LinearDiscriminantAnalysis().fit(frame, list("aabb")).tables()["means"])
+    working = pr.NaiveBayes().fit(frame, list("aabb")).explain(frame[:1]).terms[0].working
+    assert working["b"] == "bell(2024-06-15 ± 5 days)"
+
+
 def test_a_target_with_a_class_for_each_row_gets_a_note():
     with pytest.warns(pr.Note, match="ID or an amount"):
         pr.GaussianNB().fit(np.arange(30.0)[:, None], np.arange(30))

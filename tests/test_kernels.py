@@ -17,6 +17,8 @@ from scipy.stats import multivariate_normal
 import priorly as pr
 from priorly.likelihoods.posterior import probabilities_of
 from priorly.runtime import kernels
+from priorly.runtime.products import add_product, square
+from priorly.tables.hashing import factorize
 from priorly.tables.row_order import Strips, in_row_order
 
 
@@ -109,3 +111,23 @@ def test_columns_of_every_type_are_gathered(steps, monkeypatch):
     assert_array_equal(Strips.of(whole + fractions, 301).rows(slice(3, 300)), expected[3:300])
     expected = np.column_stack([own.astype(np.int64) for own in whole])
     assert_array_equal(Strips.of(whole, 301).rows(slice(None), np.int64), expected)
+
+
+@pytest.mark.parametrize("width", [0, 1, 8, 9, 24, 25, 64, 65])
+@pytest.mark.parametrize("length", [0, 1, 13, 700])
+def test_narrow_products_are_numpys(length, width):
+    left, right, out = (np.random.default_rng(0).normal(size=own) for own in ((length, 5), (5, width), (length, width)))
+    expected = out + left @ right
+    add_product(left, right, out)
+    assert_allclose(out, expected, atol=1e-12)
+    square(out, squares := np.full((width, width), np.nan))
+    assert_allclose(squares, out.T @ out, atol=1e-9)
+
+
+@pytest.mark.parametrize(("shape", "most"), [((50, 3), 4), ((70_000, 1), 2**62), ((30_000, 3), 25_000)])
+def test_keys_are_numbered_in_order_of_appearance(shape, most):
+    keys, seen = np.random.default_rng(0).integers(-most, most, shape), {}
+    expected = [[seen.setdefault(cell, len(seen)) for cell in enumerate(row)] for row in keys.tolist()]
+    codes, first = factorize(keys)
+    assert codes.tolist() == expected
+    assert_array_equal(first, np.unique(expected, return_index=True)[1])

@@ -3,6 +3,8 @@
 import io
 import subprocess
 import sys
+from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -83,6 +85,71 @@ def test_sparse_rows(make, alpha):
     assert found["value_2"].dtype == pl.Float64
     rows = check(make().fit(X, y), X[:5], 2, against=1)
     assert rows["value_1"].to_list() == [X[row, int(column)] for row, column in enumerate(rows["reason_1"])]
+
+
+@pytest.mark.parametrize("make", [pr.MultinomialNB, pr.BernoulliNB, partial(pr.NaiveBayes, "poisson")])
+def test_sparse_rows_that_are_out_of_order_repeat_a_column_and_have_gaps(make):
+    random, y = np.random.default_rng(0), np.arange(60) % 3
+    values = np.where(random.random(600) < 0.05, np.nan, random.integers(0, 4, 600))
+    X = sparse.csr_array((values, random.integers(0, 12 + 9 * y.repeat(10)), np.arange(61) * 10), (60, 40))
+    model, dense = make().fit(X, y), X.toarray()
+    found = check(model, X, 5)
+    for row, (column, value) in enumerate(found["reason_2", "value_2"].rows()):
+        assert value == (None if column is None else dense[row, int(column)])
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("name", [*CASES, "auto"])
+def test_two_classes(name, gaps):
+    X, y = made_up("mixed", 0, 400, gaps) if name == "auto" else CASES[name].data(0, gaps=gaps)
+    model = (pr.AutoBayes if name == "auto" else CASES[name].make)().fit(X, np.where(y == "top", "top", "other"))
+    check(model, X, 3)
+    check(model, X, 2, against="top")
+    check(model, X, 2, threshold={"top": 0.1})
+
+
+def test_a_tie_between_two_classes_goes_as_predict_has_it():
+    model = pr.NaiveBayes().fit({"p": list("aabb"), "q": list("aabb")}, list("xxyy"))
+    row = {"p": ["a"], "q": ["b"]}
+    assert model.reasons(row)["reason_1"][0] == {"x": "p", "y": "q"}[model.predict(row)[0]]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("make", [pr.GaussianNB, pr.LinearDiscriminantAnalysis, pr.QuadraticDiscriminantAnalysis])
+@pytest.mark.parametrize("column", [0, 2])
+def test_infinity_is_named_even_in_a_column_that_never_varied(make, n_classes, column):
+    X = np.random.default_rng(0).normal(size=(60, 3)) * [1, 1, column == 0]
+    model = make().fit(X, np.arange(60) % n_classes)
+    X[7, column] = np.inf
+    for job in model.reasons, model.predict:
+        with pytest.raises(ValueError, match=f"Column {column} contains infinity"):
+            job(X)
+
+
+def test_each_kind_of_value_is_written_as_people_write_it():
+    cells = {
+        "whole": [12.0, 900.0],
+        "fraction": [0.1, 1e20],
+        "short": pl.Series([0.1, 7.25], dtype=pl.Float32),
+        "day": [date(2024, 3, 5), date(1969, 1, 1)],
+        "flag": [True, False],
+        "level": ["a", "b"],
+        "text": ["see you at noon", "win a prize"],
+    }
+    frame = pl.DataFrame(cells)[[0, 1] * 3]
+    found = pr.NaiveBayes({"text": "text"}).fit(frame, [0, 1] * 3).reasons(frame, 9)
+    shown = [dict(zip(row[::3], row[1::3], strict=True)) for row in found[:2].rows()]
+    assert [shown[0][name] for name in cells] == ["12", "0.1", "0.1", "2024-03-05", "True", "a", "see you at noon"]
+    assert [shown[1][name] for name in cells] == ["900", "1e+20", "7.25", "1969-01-01", "False", "b", "win a prize"]
+    assert found["reason_8"].null_count() == found["weight_9"].null_count() == 6
+
+
+def test_many_equal_rows_get_what_each_would_alone():
+    random = np.random.default_rng(0)
+    X = pl.DataFrame({"n": random.integers(0, 40, 30_000), "w": random.choice(["a", "b"], 30_000)})
+    model = pr.JointBayes().fit(X, (X["n"] + random.integers(0, 30, 30_000)) // 25)
+    assert model.reasons(X)[-300:].equals(model.reasons(X[-300:]))
+    np.testing.assert_array_equal(model.predict_proba(X)[-300:], model.predict_proba(X[-300:]))
 
 
 def test_an_undecided_row_has_no_reasons_and_pandas_keeps_its_index():

@@ -19,6 +19,7 @@ from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
 from priorly.runtime.threads import in_order
 from priorly.tables.block import Block
+from priorly.tables.hashing import factorize
 from priorly.tables.table import ROWS_WORTH_THREADS, Sparse, Table
 
 USUAL_COUNT, MOST_REASONS = 3, 1000
@@ -88,8 +89,21 @@ class Reasoning:
             logs = self.model.ranking(block, base, rule) if logs is None else logs
             return logs, rule.decide(logs)
 
-        parts = [pl.DataFrame(self._columns(own, judge)) for own, _ in self.model.tables_of(X)]
+        parts = [self._frame(own, judge) for own, _ in self.model.tables_of(X)]
         return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=False)
+
+    def _frame(self, table: Table, judge: Judge) -> pl.DataFrame:
+        """Writing out a whole row is slow, and a model that matches whole rows is given many equal ones."""
+        values, hashes = self.prepared.values, np.empty(table.n_rows, np.int64)
+        if not (values.shows_whole_rows and table.n_rows >= ROWS_WORTH_THREADS):
+            return pl.DataFrame(self._columns(table, judge))
+
+        def fill(block: Block) -> None:
+            hashes[block.rows] = values.hashes(block)
+
+        for_each_block(table, self.model.schema, self.model.block_size(table, 0), fill, self.n_jobs)
+        groups, firsts = factorize(hashes[:, None])
+        return pl.DataFrame(self._columns(table.take(firsts), judge))[pl.Series(groups[:, 0].view(np.uint32))]
 
     def columns(self, table: Table, logs: Floats, decisions: Ints) -> list[pl.Series]:
         """For a table that conforms to the schema and has been scored. An undecided row has no reasons of its own."""

@@ -11,7 +11,7 @@ from priorly.runtime.kernels import kernel
 from priorly.tables.block import Block
 from priorly.tables.columns import as_text, as_words
 from priorly.tables.dates import date_text
-from priorly.tables.hashing import factorize_rows, row_hashes
+from priorly.tables.hashing import row_hashes
 from priorly.tables.schema import CATEGORY, NUMBER, TEXT
 from priorly.tables.table import Table
 from priorly.tables.values import written
@@ -70,6 +70,7 @@ class TermValues:
             places[own, kind] = np.arange(len(own))
         self.places = places[self.columns]
         self.are_numbers = not (schema.kinds.any() or schema.habits.dates) and bool((self.sizes[:-1] == 1).all())
+        self.shows_whole_rows = len(model.terms) == 1 < self.sizes[0]
         levels = [schema.levels[at] for at in self.categories.tolist()]
         self.levels = pl.Series([None, *(written(own).encode(errors="replace").decode() for own in chain(*levels))])
         self.starts = np.zeros(len(schema.names) + 1, np.int64)
@@ -80,18 +81,20 @@ class TermValues:
         numbers, codes = block.cells(self.numbers), block.codes(self.categories)
         _pick(terms, self.kinds, self.places, numbers, codes, block.rows.start, cells)
 
+    def hashes(self, block: Block) -> Ints:
+        """Equal for rows that have the same numbers and levels in the columns shown."""
+        return row_hashes(block.cells(self.numbers).view(np.int64), row_hashes(block.codes(self.categories)))
+
     def shown(self, table: Table, terms: Ints, cells: Floats) -> pl.Series:
         """A value for each row: a number if the model has only those, or else text."""
         if self.are_numbers:
             return pl.Series(cells[:, 0], nan_to_null=True)
-        if cells.shape[1] == 1:
-            return self._written(table, terms, cells[:, 0], 0)
-        groups = np.flatnonzero(self.sizes.take(terms) > 1)
-        group, first = factorize_rows(cells.take(groups, axis=0).view(np.int64), row_hashes(terms[groups, None]))
+        if cells.shape[1] == 1 or not len(groups := np.flatnonzero(self.sizes.take(terms) > 1)):
+            return self._written(table, terms, np.ascontiguousarray(cells[:, 0]), 0)
         firsts, places = cells[:, 0].copy(), np.arange(len(terms), dtype=np.uint32)
-        firsts[groups], places[groups] = np.nan, len(terms) + group
-        joined = self._joined(table, terms[groups[first]], cells[groups[first]])
-        return pl.concat([self._written(table, terms, firsts, 0), joined], rechunk=True)[places]
+        firsts[groups], places[groups] = np.nan, len(terms) + np.arange(len(groups))
+        texts = self._written(table, terms, firsts, 0), self._joined(table, terms[groups], cells[groups])
+        return pl.concat(texts, rechunk=True)[places]
 
     def _joined(self, table: Table, terms: Ints, cells: Floats) -> pl.Series:
         parts = (
@@ -118,7 +121,7 @@ class TermValues:
         texts = [
             _in_form(piles[form, :size], form, listed) for form, size in enumerate(sizes) if size or form == LISTED
         ]
-        return pl.concat(texts, rechunk=True)[places]
+        return pl.concat(texts, rechunk=True)[places] if len(texts) > 1 else texts[0]
 
 
 def _in_form(cells: Floats, form: int, listed: pl.Series) -> pl.Series:

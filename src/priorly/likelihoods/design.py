@@ -60,7 +60,7 @@ class Design:
 
     def by_column(self, terms: Floats) -> Floats:
         """Add up rows x design x classes into rows x columns x classes."""
-        if np.array_equal(self.owners, np.arange(len(self.columns))):
+        if self.is_plain:
             return terms
         owners, starts = np.unique(self.owners, return_index=True)
         out = np.zeros((len(terms), len(self.columns), terms.shape[2]))

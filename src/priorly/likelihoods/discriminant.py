@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
@@ -21,6 +21,7 @@ from priorly.summaries.base import Layout
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
+from priorly.tables.dates import shown_date
 from priorly.tables.values import Name
 
 T = TypeVar("T")
@@ -155,12 +156,13 @@ class Normals(Likelihood):
         is_unseen = self.schema.is_category[self.columns[term]] and not row.codes(self.columns[[term]])[0, 0]
         return "never seen in training, so it is left out" if is_unseen else ""
 
-    def by_design(self, title: str, values: Floats) -> Grid:
-        rows = [[name, *row] for name, row in zip(self.whole_design.names, values.T.tolist(), strict=True)]
+    def by_design(self, title: str, values: Floats, dates: Container[Name] = ()) -> Grid:
+        entries = zip(self.whole_design.names, values.T.tolist(), strict=True)
+        rows = [[name, *(map(shown_date, row) if name in dates else row)] for name, row in entries]
         return Grid(title, ["column", *self.classes], rows)
 
     def grids(self) -> Iterator[tuple[Name, Grid]]:
-        yield "means", self.by_design("Means", self.all_means)
+        yield "means", self.by_design("Means", self.all_means, self.schema.habits.dates)
         variances = np.zeros(self.all_means.shape)
         variances[:, self.used] = [self.whitening(k).covariance.diagonal() for k in range(len(self.classes))]
         yield "deviations", self.by_design("Deviations", np.sqrt(variances))

@@ -49,12 +49,16 @@ def _squared_lengths(values: Floats, means: Floats, panels: Floats, depths: Ints
                 store(out, (k, start + tile * ROWS + LANES), second)
 
 
-@kernel(lambda values, rows, signs, k, lines, panels, *_: len(rows) * panels[0].size / LANES)
+@kernel(lambda values, own, rival, k, lines, panels, *_: len(values) * panels[0].size / LANES)
 def _add_terms(
-    values: Floats, rows: Ints, signs: Floats, k: int, lines: Floats, panels: Floats, work: Floats, out: Floats
+    values: Floats, own: Ints, rival: Ints, k: int, lines: Floats, panels: Floats, work: Floats, out: Floats
 ) -> None:
-    """For these rows, add sign x (d x (d @ matrix) + constant), where d = row - mean. `lines` has those two."""
-    width = values.shape[1]
+    """`lines` has the mean and the constants."""
+    width, rows, count = values.shape[1], np.empty(len(values) + 1, np.uint32), 0
+    for row in range(len(values)):
+        rows[count] = row
+        count += (own[row] == k) ^ (rival[row] == k)
+    rows = rows[:count]
     steps, products = np.zeros((ROWS, work.shape[1])), np.empty((ROWS, work.shape[1]))
     for start in range(0, len(rows), ROWS):
         size = min(ROWS, len(rows) - start)
@@ -65,17 +69,18 @@ def _add_terms(
             for half in (0, LANES):
                 turn(steps, (half, at), LANES, LANES, work, (0, at, half))
         for panel in range(panels.shape[1]):
-            for place, own in enumerate(_products(work, 0, panels, k, panel, width)):
-                store(work, (1, panel * DIRECTIONS + place % DIRECTIONS, place // DIRECTIONS * LANES), own)
+            for place, sums in enumerate(_products(work, 0, panels, k, panel, width)):
+                store(work, (1, panel * DIRECTIONS + place % DIRECTIONS, place // DIRECTIONS * LANES), sums)
         turned = work[1]
         for at in range(0, width, LANES):
             for half in (0, LANES):
                 turn(turned, (at, half), LANES, LANES, products, (half, at))
         for row in range(size):
             own_row = rows[start + row]
+            sign = 2.0 * (own[own_row] == k) - 1
             for at in range(0, width, LANES):
                 terms = load(steps, (row, at)) * load(products, (row, at)) + load(lines, (1, at))
-                store(out, (own_row, at), load(out, (own_row, at), width - at) + terms * signs[own_row], width - at)
+                store(out, (own_row, at), load(out, (own_row, at), width - at) + terms * sign, width - at)
 
 
 class Distances:
@@ -91,11 +96,13 @@ class Distances:
         is_used = self._panels.any(axis=3)
         self._depths = (is_used * np.arange(1, width + 1)).max(axis=2, initial=0)
 
-    def add_terms(self, values: Floats, signs: Floats, k: int, mean: Floats, constants: Floats, out: Floats) -> None:
-        """To each row of `out`, add its sign x (d x (d @ matrix k) + constants), where d = row - mean."""
+    def add_leads(
+        self, values: Floats, own: Ints, rival: Ints, k: int, mean: Floats, constants: Floats, out: Floats
+    ) -> None:
+        """With d = row - mean, add d x (d @ matrix k) + constants if k is a row's own, or subtract it if its rival."""
         lines, work = np.zeros((2, padded(len(mean)))), aligned(2, padded(len(mean)), ROWS)
         lines[:, : len(mean)] = mean, constants
-        _add_terms(values, np.flatnonzero(signs != 0), signs, k, lines, self._panels, work, out)
+        _add_terms(values, own, rival, k, lines, self._panels, work, out)
 
     def squared(self, values: Floats, means: Floats, which: slice = slice(None)) -> Floats:
         """rows x means: the squared length of (row - mean) @ matrix, for `which` of the matrices."""

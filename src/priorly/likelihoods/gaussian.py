@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorly.likelihoods.base import Family, Likelihood
-from priorly.results import Grid, Shown, figure
+from priorly.results import Grid, figure
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.kernels import helper, kernel
 from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store, turn
@@ -16,7 +16,7 @@ from priorly.summaries.moments import Moments
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
 from priorly.tables.block import Block, LabelledBlock
-from priorly.tables.dates import date_text
+from priorly.tables.dates import shown_date
 from priorly.tables.values import Name
 
 TILE = 2 * LANES
@@ -146,6 +146,8 @@ class Bells(Likelihood):
 
     def working(self, row: Block, term: int) -> list[str]:
         curves = zip(self.mean[:, term], np.sqrt(self.variance[:, term]), strict=True)
+        if self.schema.holds_dates(self.columns[term]):
+            return [f"bell({shown_date(mean).text} ± {figure(days)} days)" if days else "" for mean, days in curves]
         return [f"bell({figure(mean)} ± {figure(deviation)})" if deviation else "" for mean, deviation in curves]
 
     def remark(self, row: Block, term: int) -> str:
@@ -155,7 +157,7 @@ class Bells(Likelihood):
         columns = zip(self.names(), self.count.T, self.mean.T, np.sqrt(self.variance).T, strict=True)
         for name, rows, mean, deviation in columns:
             if name in self.schema.habits.dates:
-                mean = np.array([Shown(days, date_text(days, with_time=False)) for days in mean.tolist()], object)
+                mean = np.array(list(map(shown_date, mean.tolist())), object)
             yield name, self.by_class(name, {"rows": rows, "mean": mean, "deviation": deviation})
 
     def sample(self, labels: Ints, random: np.random.Generator) -> Sequence[Array]:

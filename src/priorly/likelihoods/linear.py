@@ -55,8 +55,8 @@ class SharedNormals(Normals):
         whitened = self.offsets @ self.pooled.matrix
         self.slopes = whitened @ self.pooled.matrix.T
         self._slopes_by_column = np.ascontiguousarray(self.slopes.T)
-        self._intercepts = -(whitened**2).sum(axis=1) / 2
-        self._intercepts_from_zero = self._intercepts - self.slopes @ self.centre
+        self.intercepts = -(whitened**2).sum(axis=1) / 2
+        self._intercepts_from_zero = self.intercepts - self.slopes @ self.centre
         self._is_far_from_zero = (np.abs(self.slopes) @ np.abs(self.centre)).max() > LARGEST_SAFE_SCORE
 
     def centred_on(self, prior: Floats) -> "SharedNormals":
@@ -74,12 +74,12 @@ class SharedNormals(Normals):
         with np.errstate(all="ignore"):
             if self._is_far_from_zero:  # the product would lose digits
                 each_row(isub, values := values.copy(), self.centre)
-            each_row(np.copyto, scores, self._intercepts if self._is_far_from_zero else self._intercepts_from_zero)
+            each_row(np.copyto, scores, self.intercepts if self._is_far_from_zero else self._intercepts_from_zero)
             add_product(values, self._slopes_by_column, scores)
             values, gaps = (values, None) if is_plain and block.vouch_for(self.columns, scores) else self.read(block)
             if gaps is not None:
                 gappy = values.take(gaps.rows, axis=0) - self.centre
-                own = self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:] + self._intercepts
+                own = self.pooled.complete(gappy, gaps.alone, self.slopes)[:, 1:] + self.intercepts
                 add_product(gappy, self._slopes_by_column, own)
                 scores[gaps.rows] = own
             out += scores

@@ -106,8 +106,8 @@ class OwnNormals(Normals):
         if gaps is not None:
             return super().leads(block, own, rival)
         leads, (precisions, constants) = np.zeros(values.shape), self._terms
-        for k, signs in enumerate(np.eye(len(self.own))):  # each row needs only two of the classes
-            precisions.add_terms(values, signs.take(own) - signs.take(rival), k, self.means[k], constants[k], leads)
+        for k, mean in enumerate(self.means):  # each row needs only two of the classes
+            precisions.add_leads(values, own, rival, k, mean, constants[k], leads)
         return self.design.by_column(leads[:, :, None])[:, :, 0]
 
     def split(self, block: Block) -> Floats:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from priorly.results import figure
+from priorly.results import Shown, figure
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -15,3 +15,8 @@ def date_text(days: float, with_time: bool = True) -> str:
         return figure(days)
     text = moment.isoformat(" ", "seconds" if moment.second else "minutes")
     return text.removesuffix(" 00:00") if with_time else moment.date().isoformat()
+
+
+def shown_date(days: float) -> Shown:
+    """Such as a mean, whose time of day would be noise."""
+    return Shown(days, date_text(days, with_time=False))

@@ -12,13 +12,13 @@ from priorly.analysis.diagnosis.findings import Undefined, p_value
 from priorly.analysis.diagnosis.spreads import Survey
 from priorly.analysis.diagnosis.wilks import Selection, Test, rao_test, trace_tests
 from priorly.likelihoods.linear import Linear, SharedNormals
-from priorly.results import Grid, Shown, percent
+from priorly.results import Grid, percent
 from priorly.runtime.arrays import Floats, log, ratio
 from priorly.runtime.notes import counted, listed
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
-from priorly.tables.dates import date_text
+from priorly.tables.dates import shown_date
 from priorly.tables.schema import Schema
 
 TEST = ["F", "df1", "df2", "p"]
@@ -111,7 +111,7 @@ class Analysis:
         header, rows = ["variable", *self.classes.tolist(), "all"], self.counts.sum()
         means = np.vstack([self.means, self.counts @ self.means / rows]).T.tolist()
         for at in self.dates:
-            means[at] = [Shown(days, date_text(days, with_time=False)) for days in means[at]]
+            means[at] = list(map(shown_date, means[at]))
         sizes = np.r_[self.counts, rows]
         named = zip([*self.names, "(rows)"], [*means, (sizes * self.weight / rows).tolist()], strict=True)
         self._add("means", header, [[name, *row] for name, row in named])

@@ -39,7 +39,7 @@ def squared_length(values: list[Sql], mean: Floats, matrix: Floats, units: Float
 def _(normals: SharedNormals, rows: Rows) -> list[Sql]:
     units = np.sqrt(normals.pooled.covariance.diagonal())
     lines = projected(deviations(normals.design, normals.centre, units, rows), normals.slopes.T, units)
-    return list(map(minus, lines, (((normals.offsets @ normals.pooled.matrix) ** 2).sum(axis=1) / 2).tolist()))
+    return list(map(minus, lines, (-normals.intercepts).tolist()))
 
 
 @scores.register

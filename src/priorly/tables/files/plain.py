@@ -13,10 +13,10 @@ PLAIN_TYPES = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl
 class Plain:
     """A column that shows anything else leaves for good, and then needs a field of its own."""
 
-    def __init__(self, members: Flags, may_be_codes: bool, are_levels: bool) -> None:
+    def __init__(self, members: Flags, are_levels: Flags, is_inferred: bool) -> None:
         self.members: Ints = np.flatnonzero(members)  # among the predictors
-        self.may_be_codes = may_be_codes  # so their leading zeros and last digits count
-        self.are_levels = are_levels  # to learn, so the spelling of a fraction would count
+        self.are_levels = are_levels  # of each predictor. In text, 2.50 and NA are then levels as they are spelled
+        self.may_be_codes = is_inferred or bool(are_levels[members].any())  # so leading zeros and last digits count
         self.rows = 0  # in this pass, before the block last observed
         self.matrix: Array = np.empty((0, 0))
 
@@ -36,14 +36,15 @@ class Plain:
     def _are_ordinary(self, block: Block) -> Flags:
         """Infinity, codes too long for a float, and a column that starts empty all need a closer look."""
         cells, flags = self.matrix, np.ones(len(self.members), bool)
-        is_whole = cells.dtype.kind != "f"
-        if is_whole and not (self.may_be_codes and (block.text or self.are_levels)):
+        is_whole, are_levels = cells.dtype.kind != "f", self.are_levels[self.members]
+        if is_whole and not (self.may_be_codes and (block.text or are_levels.any())):
             return flags
         if not (cells.max() if is_whole else np.sqrt(np.einsum("ij,ij", cells, cells))) < float(EXACT_INTEGERS):
             largest = np.fmax(-np.fmin.reduce(cells).astype(float), np.fmax.reduce(cells))
             flags = (largest < EXACT_INTEGERS) | (np.isnan(largest) & (self.rows > 0))
-        if self.are_levels and block.text and not is_whole:
-            flags &= ~(cells > np.floor(cells)).any(axis=0)
+        if block.text and not is_whole and are_levels.any():
+            heard = True if block.labelled is None else block.labelled.to_numpy()[:, None]
+            flags &= ~are_levels | (cells == np.floor(cells)).all(axis=0, where=heard)
         return flags
 
     def keep(self, stays: Flags, is_read: bool = True) -> list[int]:

@@ -77,7 +77,8 @@ class Plan:
         members = np.ones(len(self.names), bool)
         members[[*special, *self.own]] = False
         schema = self.request.schema
-        self.plain = Plain(members, not schema or bool(members[schema.categories].any()), self._learns_levels)
+        are_levels = schema.is_category if schema else np.full(len(members), self._learns_levels)
+        self.plain = Plain(members, are_levels, is_inferred=not schema)
         self.give_fields(special)
 
     def _infer(self, header: Header) -> None:
