@@ -1,5 +1,6 @@
 """Each term's evidence for each class, for many rows at once."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from priorly.models.model import Model
 from priorly.runtime.arrays import Floats
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, bits_at_most, greater, if_known, lesser, load, spread, store, turn
+from priorly.runtime.lanes import LANES, bits_at_most, greater, if_known, lesser, load, spread, store
+from priorly.runtime.tiles import from_tile, to_tile
 from priorly.tables.block import Block
 
 TILE = 64
@@ -20,9 +22,7 @@ def _centre(terms: Floats, out: Floats) -> bool:
     tile, fewest = np.zeros((n_classes, TILE)), spread(np.inf)
     for start in range(0, n_terms, TILE):
         size = min(TILE, n_terms - start)
-        for row in range(0, size, LANES):
-            for k in range(0, n_classes, LANES):
-                turn(terms, (start + row, k), size - row, n_classes - k, tile, (k, row))
+        to_tile(terms, start, size, tile)
         for row in range(0, size, LANES):
             best, behind, allowed = spread(-np.inf), spread(0.0), spread(0.0)
             for k in range(n_classes):
@@ -33,13 +33,11 @@ def _centre(terms: Floats, out: Floats) -> bool:
             mean, fewest = behind / allowed, lesser(allowed, fewest)
             for k in range(n_classes):
                 store(tile, (k, row), greater(load(tile, (k, row)) - best - mean, spread(-np.inf)))
-        for row in range(0, size, LANES):
-            for k in range(0, n_classes, LANES):
-                turn(tile, (k, row), n_classes - k, size - row, out, (start + row, k))
+        from_tile(tile, out, start, size)
     return not bits_at_most(fewest, n_classes - 1.0)
 
 
-def fill_contributions(model: Model, block: Block, out: Floats) -> None:
+def _fill(model: Model, block: Block, out: Floats) -> None:
     """A row that no class allows gets the prior, so its terms are 0."""
     terms = np.ascontiguousarray(model.split(block))
     if not _centre(terms.reshape(-1, terms.shape[2]), out.reshape(-1, terms.shape[2])):
@@ -49,4 +47,4 @@ def fill_contributions(model: Model, block: Block, out: Floats) -> None:
 def contributions(model: Model, X: Any, n_jobs: int | None = None) -> Floats:
     """rows x terms x classes of log-likelihoods, centred over the classes."""
     shape = len(model.terms), len(model.labels)
-    return model.by_rows(X, shape, lambda block, out: fill_contributions(model, block, out), n_jobs)
+    return model.by_rows(X, shape, partial(_fill, model), n_jobs)

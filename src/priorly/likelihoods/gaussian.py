@@ -10,8 +10,9 @@ from priorly.likelihoods.base import Family, Likelihood
 from priorly.results import Grid, figure
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.kernels import helper, kernel
-from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store, turn
+from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store
 from priorly.runtime.notes import listed
+from priorly.runtime.tiles import to_tile
 from priorly.summaries.moments import Moments
 from priorly.summaries.sizes import Sizes
 from priorly.summaries.tally import Tally
@@ -54,9 +55,7 @@ def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
     tile, sums = np.zeros((width, TILE)), np.empty(TILE)
     for start in range(0, n_rows, TILE):
         size = min(TILE, n_rows - start)
-        for row in range(0, size, LANES):
-            for column in range(0, width, LANES):
-                turn(values, (start + row, column), size - row, width - column, tile, (column, row))
+        to_tile(values, start, size, tile)
         for term in range(n_terms):
             for k in range(n_classes):
                 a = b = spread(0.0)

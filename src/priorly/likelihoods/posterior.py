@@ -6,7 +6,8 @@ import numpy as np
 
 from priorly.runtime.arrays import Floats
 from priorly.runtime.kernels import helper, kernel
-from priorly.runtime.lanes import LANES, Lanes, bits_at_most, lesser, load, power_of_two, spread, store, turn
+from priorly.runtime.lanes import LANES, Lanes, bits_at_most, lesser, load, power_of_two, spread, store
+from priorly.runtime.tiles import from_tile, to_tile
 
 UNDERFLOW = -708.0  # exp of less is subnormal, which is slow and raises a floating-point flag
 TILE = 64
@@ -51,9 +52,7 @@ def _softmax(scores: Floats, out: Floats) -> bool:
     tile, is_sound = np.zeros((n_classes, TILE)), True
     for start in range(0, n_rows, TILE):
         size = min(TILE, n_rows - start)
-        for row in range(0, size, LANES):
-            for k in range(0, n_classes, LANES):
-                turn(scores, (start + row, k), size - row, n_classes - k, tile, (k, row))
+        to_tile(scores, start, size, tile)
         for row in range(0, size, LANES):
             shortfall, sums = spread(np.inf), spread(0.0)
             for k in range(n_classes):
@@ -66,9 +65,7 @@ def _softmax(scores: Floats, out: Floats) -> bool:
             scales = 1.0 / sums
             for k in range(n_classes):
                 store(tile, (k, row), load(tile, (k, row)) * scales)
-        for row in range(0, size, LANES):
-            for k in range(0, n_classes, LANES):
-                turn(tile, (k, row), n_classes - k, size - row, out, (start + row, k))
+        from_tile(tile, out, start, size)
     return is_sound
 
 

@@ -42,7 +42,7 @@ def _largest_array(*arguments: Any) -> int:
 def _compile(function: Callable[P, R], cache: bool) -> Callable[P, R]:
     import numba
     import numba.extending
-    from numba.core.runtime import rtsys
+    from numba.core.runtime.nrt import rtsys
 
     import priorly.runtime.registers  # noqa: F401
 

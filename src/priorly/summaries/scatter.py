@@ -93,7 +93,7 @@ class Scatter(Summary):
 
     @classmethod
     def of_matrix(cls, values: Floats, labels: Ints, weights: Floats, n_classes: int, pooled: bool) -> "Scatter":
-        values, totals = np.ascontiguousarray(values), np.bincount(labels, weights, n_classes)
+        values, totals = np.ascontiguousarray(values), np.bincount(labels, weights, n_classes).astype(float)
         return cls._around(Moments.of(values, labels, weights, n_classes), totals, values, labels, weights, pooled)
 
     @classmethod

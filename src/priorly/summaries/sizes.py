@@ -32,7 +32,7 @@ class Sizes:
             _add_up(block.labels, block.weights, sums)
             return cls(sums)
 
-        return block.once(cls, add_up)
+        return block.once("sizes", add_up)
 
     def merge(self, other: "Sizes") -> "Sizes":
         return Sizes(self.sums + other.sums)

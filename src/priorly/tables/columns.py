@@ -148,7 +148,7 @@ def _from_numpy(array: Array) -> Column:
         return Words(codes, array[first].tolist())
     # Repeated strings are usually one object, so grouping by address leaves few to look at.
     objects = np.ascontiguousarray(array, object)
-    addresses = np.frombuffer((ctypes.c_int64 * len(objects)).from_address(objects.ctypes.data), np.int64)
+    addresses = np.asarray((ctypes.c_int64 * len(objects)).from_address(objects.ctypes.data)).view(np.int64)
     codes, first = factorize(addresses[:, None])
     return Words(codes[:, 0], [plain(value) for value in objects[first]])
 

@@ -23,7 +23,8 @@ from priorly.tables.source import Kinds
 from priorly.tables.table import ROWS_WORTH_THREADS, Matrix
 from priorly.tables.values import positions
 
-LOGISTIC, FOREST, BOOSTING = NAMES = "logistic", "forest", "boosting"
+LOGISTIC, FOREST = "logistic", "forest"
+NAMES = LOGISTIC, FOREST, "boosting"
 Matrices = Callable[[Ints, Floats | None, Ints], tuple[Any, Any]]  # from training rows, their weights and test rows
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,6 @@ class Cells:
     labels: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     weights: Floats = field(default_factory=lambda: np.empty(0))
     n_classes: int = 0
-    kept: dict[Any, Any] = field(default_factory=dict)  # what a part has worked out about these rows
 
     @classmethod
     def of(cls, block: Block, coding: Coding) -> "Cells":

@@ -99,9 +99,7 @@ class LinearForms(FoldedPart):
             yield rows, self.slopes if pattern.all() else self._slopes_over(pattern), known[:, rows]
 
     def _read(self, cells: Cells) -> tuple[Floats, list[tuple[Ints | slice, Floats, Flags]]]:
-        if id(self) not in cells.kept:
-            cells.kept[id(self)] = self._inputs(cells), list(self._groups(cells))
-        return cells.kept[id(self)]
+        return cells.block.once(id(self), lambda: (self._inputs(cells), list(self._groups(cells))))
 
     def score(self, cells: Cells) -> Floats:
         (inputs, groups), out = self._read(cells), np.empty((len(self.means), cells.size))

@@ -70,14 +70,16 @@ class Phrases(FoldedPart):
 
     def _read(self, cells: Cells) -> tuple[SparseCounts, Floats]:
         """rows x phrases, with 1 where a known phrase first occurs, and each row's number of those."""
-        if (self.column, self.kind) not in cells.kept:
+
+        def read() -> tuple[SparseCounts, Floats]:
             tokens = cells.block.tokens(self.column)
             keys, counts = find_phrases(tokens, self.kind)
             starts, codes = np.r_[0, counts.cumsum()][tokens.starts], self._index.codes(keys[:, None]).ravel()
             present, lengths, width = np.empty(len(codes)), np.zeros(cells.size), len(self.keys) + 1
             _mark_firsts(starts, codes, np.full(width, -1, np.int32), present, lengths)
-            cells.kept[self.column, self.kind] = SparseCounts(present, width, starts, codes.view(np.uint32)), lengths
-        return cells.kept[self.column, self.kind]
+            return SparseCounts(present, width, starts, codes.view(np.uint32)), lengths
+
+        return cells.block.once(("phrases", self.column, self.kind), read)
 
     def sums_of(self, cells: Cells) -> list[Floats]:
         return [self._read(cells)[0].by_class(cells.labels, cells.weights, cells.n_classes)]

@@ -171,14 +171,14 @@ class Trees(Part):
 
     def _read(self, cells: Cells) -> tuple[Ints, Flags]:
         """trees x rows of leaves, and the rows that have an unknown. Those stay at a root, which is no evidence."""
-        if id(self) not in cells.kept:
-            leaves, is_partial = (
-                self._leaves(cells.short_codes),
-                (cells.short_codes[self.features] == UNKNOWN).any(axis=0),
-            )
+
+        def read() -> tuple[Ints, Flags]:
+            leaves, is_partial = self._leaves(codes), (codes[self.features] == UNKNOWN).any(axis=0)
             leaves[:, is_partial] = self.roots[0]
-            cells.kept[id(self)] = leaves, is_partial
-        return cells.kept[id(self)]
+            return leaves, is_partial
+
+        codes = cells.short_codes
+        return cells.block.once(id(self), read)
 
     def score(self, cells: Cells) -> Floats:
         (leaves, is_partial), codes = self._read(cells), cells.short_codes

@@ -8,7 +8,7 @@ from priorly.tables.files import DATE_ORDERS, DECIMAL_MARKS
 from priorly.tables.files.header import tidy
 
 POINT, COMMA = DECIMAL_MARKS
-DAY_FIRST, MONTH_FIRST = DATE_ORDERS
+_, MONTH_FIRST = DATE_ORDERS
 FLAG = "flag"
 
 MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "?", ".", "nan", "null", "\\n")
