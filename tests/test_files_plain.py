@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -89,3 +90,13 @@ def test_no_leading_zero_is_missed_or_put_in_another_column(rows):
     csv.writer(text, lineterminator="\n").writerows(rows)
     expected = [any(re.match(r'[ "\n]*0[0-9]', cell) for cell in column) for column in zip(*rows, strict=True)]
     assert zeros.have_leading_zeros(text.getvalue().encode(), ",", 3).tolist() == expected
+
+
+@pytest.mark.parametrize("late", ['"2,5"\t1\t01/02/2024', "2\t1.5\t13/02/2024"])
+def test_codes_are_scored_when_a_late_row_settles_a_notation(late, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100)
+    frame = pl.DataFrame({"x": [1.0, 2, 4, 7], "code": [1, 1, 2, 1], "day": [date(2024, 2, at) for at in (1, 2, 5, 9)]})
+    model = pr.NaiveBayes({"code": "categorical"}).fit(frame, list("aabb"))
+    lines = ["x\tcode\tday", *["1\t1\t01/02/2024"] * 20, late, "1\t1\t14/02/2024"]
+    (tmp_path / "data.tsv").write_text("\n".join(lines))
+    assert_allclose(model.predict_proba(tmp_path / "data.tsv")[:20], model.predict_proba(frame[[0] * 20]))

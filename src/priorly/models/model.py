@@ -173,9 +173,10 @@ class Model:
         cells, out, stop = math.prod(shape), None, 0
         for table, done in self.tables_of(X):
             start, stop = stop, stop + table.n_rows
-            require_memory(8 * table.n_rows * cells, "This result", "Ask for fewer rows at a time.")
             if out is None or stop > len(out):
-                out = _with_room(out, start, stop if done == 1 else int(1.2 * stop / max(done, 0.01)), shape, dtype)
+                expected = int(stop / max(done, 0.01))
+                require_memory(8 * expected * cells, "This result", "Ask for fewer rows at a time.")
+                out = _with_room(out, start, stop if done == 1 else expected + expected // 5, shape, dtype)
             self._fill(table, cells, fill, out[start:stop], n_jobs)
         assert out is not None
         return out[:stop] if stop < len(out) else out

@@ -30,7 +30,7 @@ _unregistered_helpers: list[Callable[..., Any]] = []
 
 
 def helper(function: F) -> F:
-    """Mark a function that kernels call. It makes no array. Keep it in their file: the cache watches no other."""
+    """Mark a function that kernels call. It makes no array. The cache sees no change outside their own file."""
     _unregistered_helpers.append(function)
     return function
 

@@ -85,7 +85,7 @@ def score(files: Files, request: Request) -> Iterator[Batch]:
         conventions, was_wary = step.conventions, step.conventions.is_wary
         reader.observe(step)
         if conventions.is_wary != was_wary:
-            reader.observe(step, only_numbers=True)
+            reader.observe(step)
         is_open = any(len(conventions.possible[name]) > 1 for name in conventions.doubts)
         if not has_looked_ahead and (is_open or (conventions.is_wary != was_wary and not step.is_first)):
             _look_ahead(reader, step)
@@ -110,7 +110,7 @@ def _look_ahead(reader: Reader, current: Step) -> None:
     for name, choice in conventions.choices(reader.conventions).items():
         if choice == COMMA and conventions.doubts[name].line < current.block.lines[0]:  # scored with a decimal point
             raise conventions.ambiguity(name)
-    reader.observe(current, only_numbers=True)
+    reader.observe(current)
 
 
 def _settled(conventions: Conventions, reader: Reader) -> dict[Name, str | None]:
