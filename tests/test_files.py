@@ -540,7 +540,7 @@ def test_parsing_numbers_at_once_changes_nothing(tmp_path_factory, changes, empt
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_BYTES", size)
         parsed = [outcome(reader) for reader in readers]
-        patch.setattr(records.Records, "_likely_numbers", lambda *_: [])
+        patch.setattr(records.Records, "_types_to_try", lambda *_: [({}, {})])
         assert parsed == [outcome(reader) for reader in readers]
 
 

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from datetime import date
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,23 @@ import priorly as pr
 from priorly.tables.files import Files, Request, blocks, plain, zeros
 from priorly.tables.table import Dense
 
-SURPRISES = "", "NA", "007", "word", "1,5", "2.5", "inf", "1" * 18, " 3", "2024-01-05", "true", "1e3"
+SURPRISES = (
+    "",
+    "NA",
+    "007",
+    "word",
+    "1,5",
+    "2.5",
+    "inf",
+    "1" * 18,
+    " 3",
+    "2024-01-05",
+    "true",
+    "1e0",
+    "+1",
+    "-01",
+    "2.0",
+)
 
 
 def outcome(make, path):
@@ -50,7 +67,7 @@ def test_a_surprise_in_any_block(tmp_path_factory, surprises, empty, make, size,
         patch.setattr(blocks, "BLOCK_BYTES", size)
         found, told = outcome(make, path)
         patch.setattr(plain, "PLAIN_TYPES", set())
-        patch.setattr("priorly.tables.files.reader.Reader._parsable", lambda *_: [])
+        patch.setattr("priorly.tables.files.reader.Reader._allow", lambda *_: None)
         expected, expected_told = outcome(make, path)
     assert told == expected_told
     assert_allclose(found, expected, atol=1e-9)
@@ -64,6 +81,18 @@ def test_numbers_beside_an_identifier_and_a_padded_label_are_one_matrix(form, tm
         [batch] = Files([tmp_path / "data"]).read(Request(target="y"), list)
     assert isinstance(batch.table, Dense)
     assert_allclose(batch.table.cells, frame["a", "b"].to_numpy())
+
+
+@pytest.mark.parametrize("model", [pr.CategoricalNB(), pr.NaiveBayes({"c": "categorical"})])
+def test_codes_that_pandas_wrote_as_floats_match_in_every_form(model, tmp_path):
+    frame = pl.DataFrame({"c": [1.0, None, 3.0] * 10, "y": list("aab") * 10})
+    frame.write_csv(tmp_path / "data.csv")
+    frame.cast({"c": pl.Int64}).write_parquet(tmp_path / "data.parquet")
+    forms = frame, tmp_path / "data.csv", tmp_path / "data.parquet"
+    for fitted, scored in product(forms, forms):
+        assert_allclose(model.fit(fitted, "y").predict_proba(scored)[2], [2 / 13, 11 / 13])
+        assert model.explain({"c": 3}).prediction == "b"
+    assert repr(pr.CategoricalNB().fit(forms[1], "y").categories_) == "[[1, 3]]"
 
 
 def test_a_first_column_that_repeats_itself_only_at_the_start_is_an_index(tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from scipy.stats import multivariate_normal
 import priorly as pr
 from priorly.likelihoods.posterior import probabilities_of
 from priorly.runtime import kernels
+from priorly.runtime.cholesky import inverse_root
 from priorly.runtime.products import add_product, square
 from priorly.tables.hashing import factorize
 from priorly.tables.row_order import Strips, in_row_order
@@ -122,6 +123,17 @@ def test_narrow_products_are_numpys(length, width):
     assert_allclose(out, expected, atol=1e-12)
     square(out, squares := np.full((width, width), np.nan))
     assert_allclose(squares, out.T @ out, atol=1e-9)
+
+
+@pytest.mark.parametrize("width", [1, 5, 32, 33])
+@pytest.mark.parametrize("least", [0.1, 1e-9])
+def test_an_inverse_root_is_as_exact_as_the_matrix_allows(width, least):
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0]
+    matrix = axes * np.geomspace(least, 1, width) @ axes.T
+    root = inverse_root(matrix)
+    assert_array_equal(root, np.triu(root))
+    assert_allclose(root.T @ matrix @ root, np.eye(width), atol=1e-14 / least)
+    assert inverse_root(matrix - 2 * least * np.eye(width)) is None
 
 
 @pytest.mark.parametrize(("shape", "most"), [((50, 3), 4), ((70_000, 1), 2**62), ((30_000, 3), 25_000)])

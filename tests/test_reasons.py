@@ -13,6 +13,7 @@ import pytest
 from commands import run
 from models import CASES, made_up
 from scipy import sparse
+from scipy.special import softmax
 
 import priorly as pr
 from priorly.tables.examples import golf, made_up_loans
@@ -106,6 +107,20 @@ def test_two_classes(name, gaps):
     check(model, X, 3)
     check(model, X, 2, against="top")
     check(model, X, 2, threshold={"top": 0.1})
+
+
+@pytest.mark.parametrize("make", [pr.LinearDiscriminantAnalysis, pr.QuadraticDiscriminantAnalysis])
+def test_a_gap_that_other_columns_determine_leaves_their_evidence_as_without_that_column(make):
+    random, y = np.random.default_rng(0), np.arange(200) % 2
+    X = random.normal(size=(200, 3)) * [1, 30, 0.1] * (1 + y[:, None] / 3) + y[:, None] / 9
+    X = np.column_stack([X, X[:, 0] + X[:, 1]])
+    model, without = make().fit(X, y), make().fit(X[:, [0, 2, 3]], y)
+    X[:, 1] = np.nan
+    sums = model.base_ + model.contributions(X).sum(axis=1)
+    np.testing.assert_allclose(softmax(sums, axis=1), model.predict_proba(X), atol=1e-6)
+    changes = model.contributions(X)[:, [0, 2, 3]] - without.contributions(X[:, [0, 2, 3]])
+    np.testing.assert_allclose(changes - changes[0], 0, atol=1e-5)  # but for how the constant is shared out
+    check(model, X, 3)
 
 
 def test_a_tie_between_two_classes_goes_as_predict_has_it():

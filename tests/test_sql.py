@@ -248,6 +248,11 @@ def test_levels_and_classes_of_other_types(database):
     database.check(pr.CategoricalNB().fit(X[["code"]].astype(str), y), X[["code"]])
 
 
+def test_whole_numbers_written_as_floats(database):
+    model = pr.NaiveBayes().fit(pd.DataFrame({"c": ["1.00", "-2.0", "3", "1.00", "x"]}), list("ababb"))
+    database.check(model, pd.DataFrame({"c": ["1.00", "1", "1.0", "-2", "-2.0", "3.0", "1.5"]}))
+
+
 def test_a_wide_table_and_many_classes(database):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(20, 1100))).add_prefix("c")

@@ -23,7 +23,7 @@ from priorly.tables.hashing import factorize
 from priorly.tables.table import ROWS_WORTH_THREADS, Sparse, Table
 
 USUAL_COUNT, MOST_REASONS = 3, 1000
-CLOSE_CALL = 1e-7  # log-odds whose sign might depend on how they were added up
+CLOSE_CALL = 1e-5  # log-odds whose sign might depend on how they were added up
 Judge = Callable[[Block, Floats | None], tuple[Floats, Ints]]  # log-posteriors and decisions, given any leads
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from priorly.runtime.arrays import Floats, Ints, ratio
+from priorly.runtime.cholesky import inverse_root
 from priorly.summaries.scatter import Scatter
 from priorly.summaries.sizes import Sizes
 
@@ -37,10 +38,8 @@ def covariance_of(scatter: Scatter, sizes: Sizes, unbiased: bool, of_class: int 
 def _well_conditioned(covariance: Floats, noise: float) -> Floats:
     """Pairwise covariances come from different rows, so they can claim less variance in some direction than they
     can know, even less than none. Raise such directions to the noise. Exact redundancies stay as they are."""
-    from scipy.linalg import lapack
-
     correlation, deviations = correlations(covariance)
-    if not lapack.dpotrf(correlation - noise * np.eye(len(correlation)))[1]:  # a quick proof that none is low
+    if inverse_root(correlation - noise * np.eye(len(correlation))) is not None:  # a quick proof that none is low
         return covariance
     variances, directions = np.linalg.eigh(correlation)
     floor = min(max(noise, -variances[0]), 1.0)

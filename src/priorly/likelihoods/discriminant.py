@@ -15,6 +15,7 @@ from priorly.likelihoods.design import Design
 from priorly.likelihoods.whitening import Gaps, Whitening
 from priorly.results import Grid
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
+from priorly.runtime.cholesky import NARROW_ROOT
 from priorly.runtime.notes import listed
 from priorly.runtime.threads import in_order, serial_blas
 from priorly.summaries.base import Layout
@@ -47,9 +48,10 @@ class Discriminant(Family):
 
     def estimate(self, summary: Any, tally: Tally) -> "Normals":
         """LAPACK's own threads lose more than they gain here, as NumPy's and SciPy's wait on one another."""
-        import scipy.linalg  # noqa: F401  (so that its threads are held back too)
-
-        with serial_blas() if self.row_size(tally.layout(self.columns)) > NARROW else nullcontext():
+        width = self.row_size(tally.layout(self.columns))
+        if width > NARROW_ROOT:
+            import scipy.linalg  # noqa: F401  (so that its threads are held back too)
+        with serial_blas() if width > NARROW else nullcontext():
             return self.normals(summary, tally)
 
     @abstractmethod
@@ -103,6 +105,8 @@ class Normals(Likelihood):
         if len(flat):
             names = listed(self.design.names[column] for column in flat)
             self.notes.append(f"No class has any spread in {names}, so a small one is assumed.")
+        if whitening := Whitening.of(pooled, Span.whole(pooled), tolerance=1e-3):  # far from any redundancy
+            return whitening
         span = Span.of(pooled)
         if span.holds(self.means - self.means[0]) and (whitening := Whitening.of(pooled, span)):
             return whitening
@@ -133,8 +137,8 @@ class Normals(Likelihood):
         if gaps is not None:
             constant = constant + whitening.complete(deviations, gaps)[:, 0]
         left_over = ratio(constant + known @ whitening.log_scales, known.sum(axis=1))
-        terms = deviations @ (whitening.precision / -2)
-        terms *= deviations
+        terms = whitening.pulls(deviations, gaps)
+        terms *= deviations / -2
         terms += left_over[:, None] - whitening.log_scales
         return terms if gaps is None else terms * known
 

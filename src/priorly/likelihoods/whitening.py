@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from priorly.likelihoods.covariance import NO_VARIANCE, Span, correlations
+from priorly.likelihoods.patterns import by_pattern
 from priorly.runtime.arrays import Flags, Floats, Ints
+from priorly.runtime.cholesky import inverse_root
 from priorly.runtime.kernels import helper, kernel
 from priorly.tables.hashing import factorize_rows
 
@@ -105,22 +107,17 @@ class Whitening:
     log_scale: float  # half the log-determinant
 
     @classmethod
-    def of(cls, covariance: Floats, span: Span) -> "Whitening | None":
-        """None if the covariance lacks spread somewhere within the span."""
-        from scipy.linalg import lapack
-
+    def of(cls, covariance: Floats, span: Span, tolerance: float = 100) -> "Whitening | None":
+        """None if, within the span, the other columns leave one less than NO_VARIANCE / tolerance of its spread."""
         is_whole = len(span.independent) == len(covariance)
         own = covariance if is_whole else covariance[np.ix_(span.independent, span.independent)]
         if not len(own):
             return cls(covariance, span, np.empty((len(covariance), 0)), 0.0)
         correlation, deviations = correlations(own)
-        factor, failed = lapack.dpotrf(correlation.T, lower=True, overwrite_a=True)
-        if failed:
+        inverse = inverse_root(correlation)
+        if inverse is None or np.einsum("ij,ij->i", inverse, inverse).max() * NO_VARIANCE > tolerance:
             return None
-        log_scale = float(np.log(factor.diagonal() * deviations).sum())
-        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
-        if np.einsum("ij,ij->i", inverse, inverse).max() * NO_VARIANCE > 100:
-            return None
+        log_scale = float(np.log(deviations / inverse.diagonal()).sum())
         inverse /= deviations[:, None]
         return cls(covariance, span, inverse if is_whole else span.projection @ inverse, log_scale)
 
@@ -143,6 +140,18 @@ class Whitening:
         changes = np.zeros((len(deviations), 1 + len(slopes)))
         _complete(deviations, gaps.rows, gaps.patterns, gaps.missing, self._tied_precision, slopes, changes)
         return changes
+
+    def pulls(self, completed: Floats, gaps: Gaps | None) -> Floats:
+        """deviations @ the precision of the columns that each row has.
+
+        A filled gap pulls only if other columns determine it, and that pull is passed on to them.
+        """
+        pulls, null, scales = completed @ self.precision, self.span.null, self.span.deviations
+        for rows, known in by_pattern(~gaps.missing.T) if gaps is not None and null.size else ():
+            own = null[~known]
+            passed = np.linalg.solve(own.T @ own + 1e-12 * np.eye(own.shape[1]), own.T)
+            pulls[rows] -= (pulls[rows] * scales)[:, ~known] @ (null @ passed).T / scales
+        return pulls
 
     @cached_property
     def log_scales(self) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Flags, Ints
 from priorly.runtime.threads import in_order, spans
-from priorly.tables.columns import Words, as_keys, from_keys
+from priorly.tables.columns import EXACT_INTEGERS, Words, as_keys, from_keys
 from priorly.tables.hashing import KeyIndex, factorize, factorize_rows
 from priorly.tables.schema import Schema
 from priorly.tables.table import BLOCK_CELLS, Table
@@ -60,7 +60,10 @@ def infinity_in(name: Name) -> ValueError:
 def _values(keys: Ints, key_type: np.dtype[Any] | Words) -> list[Value | None]:
     if isinstance(key_type, Words):
         return [key_type.values[key] for key in keys.tolist()]
-    return from_keys(keys, key_type).tolist()
+    numbers = from_keys(keys, key_type).tolist()
+    if key_type.kind == "f" and all(own != own or (own.is_integer() and abs(own) < EXACT_INTEGERS) for own in numbers):
+        return [int(own) for own in numbers if own == own]  # it may be only gaps that made them floats
+    return numbers
 
 
 INFINITE = -1  # the code of an infinite cell, which blocks refuse

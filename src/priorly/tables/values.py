@@ -12,6 +12,7 @@ import numpy as np
 Name = str | int
 Value = str | int | float | bool
 
+WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")  # how pandas writes whole numbers in a column with a gap
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:$|[T ])")
 
 
@@ -73,6 +74,8 @@ def written(value: object) -> str:
 def spelling(value: object) -> str:
     """What all spellings of a value share. Codes of one or two letters keep their case."""
     text = unicodedata.normalize("NFC", written(value).strip())
+    if text.endswith("0") and (whole := WHOLE_AS_FLOAT.fullmatch(text)):
+        return whole[1]
     return text.casefold() if len(text) > 2 else text
 
 

@@ -29,7 +29,7 @@ from priorly.render.sql.query import Query
 from priorly.runtime.notes import note
 from priorly.tables.columns import EXACT_INTEGERS
 from priorly.tables.schema import Schema
-from priorly.tables.values import Name, Value, spelling, written
+from priorly.tables.values import WHOLE_AS_FLOAT, Name, Value, spelling, written
 
 # In units of a column's spread. PostgreSQL raises where a product underflows or overflows.
 NEGLIGIBLE, VAST = 1e-30, 1e140
@@ -136,11 +136,11 @@ def _spellings(codes: dict[Value, int]) -> tuple[dict[str, int], dict[str, int]]
     for text, code in list(loose.items()):  # as a column of numbers or of SQLite's booleans turns into text
         if text in ("true", "false"):
             loose.setdefault(str(int(text == "true")), code)
-        elif text.isdecimal() and str(int(text)) == text:
+        elif text.removeprefix("-").isdecimal() and str(int(text)) == text:
             loose.setdefault(f"{text}.0", code)
     return exact, loose
 
 
 def _is_plain(text: str) -> bool:
-    """Whether every database trims it and lowers its case as Python does."""
-    return text.isascii() and text.strip() == text.strip(" ")
+    """Whether every database gets its spelling by trimming it and lowering its case."""
+    return text.isascii() and text.strip() == text.strip(" ") and not WHOLE_AS_FLOAT.fullmatch(text.strip())

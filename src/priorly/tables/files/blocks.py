@@ -95,6 +95,7 @@ class Parsing:
     """What the reader allows the parser of a text file."""
 
     numbers: Sequence[int] = ()  # the columns that may come as numbers
+    codes: Sequence[int] = ()  # and those that may only if they are whole and plainly written, with no word for a gap
     keeps_zeros: bool = True  # unless 007 might then become 7
 
 

@@ -19,7 +19,7 @@ from priorly.tables.files.kinds import Kind
 from priorly.tables.files.notations import MISSING, notations_of
 from priorly.tables.files.words import Distinct, Vocabulary, respelled
 from priorly.tables.levels import MOST_LEVELS
-from priorly.tables.values import Name, Value
+from priorly.tables.values import Name, Value, spelling
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9]0*(?:[eE][-+]?[0-9]+)?")
@@ -195,13 +195,13 @@ class Codes(Category):
     def observe(self, cells: pl.Series, block: Block, conventions: Conventions) -> None:
         super().observe(cells, block, conventions)
         if self.cells.is_text:
-            texts = [str(own) for own in self.cells.listed if own is not None]
+            texts = [spelling(own) for own in self.cells.listed if own is not None]
             self._are_whole &= not block.origin.is_typed and all(map(WHOLE_NUMBER.fullmatch, texts))
             self.is_revised |= self._gave_whole and not self._are_whole
             self._gave_whole = self._are_whole and (self._gave_whole or bool(texts))
 
     def values(self) -> list[Value | None]:
-        return [int(own) if self._are_whole and isinstance(own, str) else own for own in super().values()]
+        return [int(spelling(own)) if self._are_whole and isinstance(own, str) else own for own in super().values()]
 
 
 class Labels(Codes):

@@ -15,7 +15,7 @@ class Plain:
 
     def __init__(self, members: Flags, are_levels: Flags, is_inferred: bool) -> None:
         self.members: Ints = np.flatnonzero(members)  # among the predictors
-        self.are_levels = are_levels  # of each predictor. In text, 2.50 and NA are then levels as they are spelled
+        self.are_levels = are_levels  # of each predictor
         self.may_be_codes = is_inferred or bool(are_levels[members].any())  # so leading zeros and last digits count
         self.rows = 0  # in this pass, before the block last observed
         self.matrix: Array = np.empty((0, 0))
@@ -42,9 +42,6 @@ class Plain:
         if not (cells.max() if is_whole else np.sqrt(np.einsum("ij,ij", cells, cells))) < float(EXACT_INTEGERS):
             largest = np.fmax(-np.fmin.reduce(cells).astype(float), np.fmax.reduce(cells))
             flags = (largest < EXACT_INTEGERS) | (np.isnan(largest) & (self.rows > 0))
-        if block.text and not is_whole and are_levels.any():
-            heard = True if block.labelled is None else block.labelled.to_numpy()[:, None]
-            flags &= ~are_levels | (cells == np.floor(cells)).all(axis=0, where=heard)
         return flags
 
     def keep(self, stays: Flags, is_read: bool = True) -> list[int]:

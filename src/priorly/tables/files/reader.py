@@ -10,7 +10,7 @@ import polars as pl
 
 from priorly.runtime.threads import in_order, spans
 from priorly.tables.files import Batch, Files, Request
-from priorly.tables.files.blocks import Block
+from priorly.tables.files.blocks import Block, Parsing
 from priorly.tables.files.conventions import Conventions
 from priorly.tables.files.fields import Field, LeftOut, Numbers, option
 from priorly.tables.files.paths import expand
@@ -58,13 +58,12 @@ class Reader:
                 if not number:
                     self.plan.plain.start_pass()
                 places, conventions = self.plan.places(source), self.conventions[number]
-                source.parsing.keeps_zeros = self.plan.plain.may_be_codes
-                source.parsing.numbers = self._parsable(places, conventions)
+                self._allow(source.parsing, places, conventions)
                 for count, block in enumerate(data_rows(blocks, source, self.request)):
                     done = before + int(block.done * sizes[number])
                     yield Step(block, places, conventions, not count, done / max(total, 1))
                     self.plan.plain.rows += block.cells.height
-                    source.parsing.numbers = self._parsable(places, conventions)
+                    self._allow(source.parsing, places, conventions)
                     if self.files.progress:
                         self.files.progress(done, total)
                 notes.update(dict.fromkeys(source.notes))
@@ -74,13 +73,17 @@ class Reader:
         found = {field: int(places.predictors[at]) for at, field in sorted(self.plan.own.items())}
         return {field: at for field, at in found.items() if at >= 0} | places.roles
 
-    def _parsable(self, places: Places, conventions: Conventions) -> list[int]:
+    def _allow(self, parsing: Parsing, places: Places, conventions: Conventions) -> None:
         """A guess, since blocks are read ahead. Where it is wrong, a block is read again as text."""
         if not conventions.origin.separator:
-            return []
-        plain = [] if conventions.is_wary else places.predictors[self.plan.plain.members].tolist()
-        own = [at for field, at in self._fields(places).items() if field.takes_parsed(conventions)]
-        return list({*plain, *own}.difference(places.kept))
+            return
+        plain, members = self.plan.plain, self.plan.plain.members[: 0 if conventions.is_wary else None]
+        numbers, codes = (
+            places.predictors[members[plain.are_levels[members] == own]].tolist() for own in (False, True)
+        )
+        numbers += [at for field, at in self._fields(places).items() if field.takes_parsed(conventions)]
+        parsing.keeps_zeros = plain.may_be_codes
+        parsing.numbers, parsing.codes = (list(set(own).difference(places.kept)) for own in (numbers, codes))
 
     def observe(self, step: Step, only_numbers: bool = False) -> None:
         """Show a block to the plain columns and the fields."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import islice, zip_longest
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -15,15 +15,17 @@ from priorly.runtime.notes import counted
 from priorly.tables.files.blocks import LONGEST_CELL, MOST_COLUMNS, Block, Origin, Parsing, from_rows
 from priorly.tables.files.decoding import Undecodable
 from priorly.tables.files.header import named_width, tidy
-from priorly.tables.files.zeros import CACHED_BYTES, LINE_FEED, QUOTE, have_leading_zeros
+from priorly.tables.files.zeros import LINE_FEED, QUOTE, have_leading_zeros
 
 _INSIDE = '((?:[^"]++|"")*+)'
 QUOTED = f'"{_INSIDE}"'
 STILL_OPEN = re.compile(rf' *+"{_INSIDE}\Z')
 PLAIN_NUMBER = re.compile(r" *-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
 
+CACHED_BYTES = 1 << 17
 ROWS_FOR_A_CELL = 8
 
+Types = Mapping[str, pl.DataType]
 Cut = tuple[Block, bytes]  # the whole rows, and the start of a row that goes on
 
 
@@ -97,32 +99,42 @@ class Records:
         first = text[: text.find(b"\n") + 1]
         if not 0 < len(lines) * self.width <= len(text) or first.count(self.separator.encode()) > MOST_COLUMNS:
             return None
-        likely = self._likely_numbers(first, text)
-        whole = [pl.Int64()] if likely and b"." not in text else []  # which is quicker to parse
-        for kind in [*whole, pl.Float64(), None] if likely else [None]:
+        for types in self._types_to_try(first, text):
             with suppress(pl.exceptions.PolarsError, OSError):
-                block = self._parsed(text, lines, dict.fromkeys(likely, kind) if kind else {})
+                block = self._parsed(text, lines, *types)
                 return block if block.cells.height == len(lines) else None
         return None
 
-    def _parsed(self, text: bytes, lines: pl.Series, numbers: Mapping[str, pl.DataType]) -> Block:
-        schema = {**dict.fromkeys(map(str, range(self.width)), pl.String()), **numbers}
+    def _parsed(self, text: bytes, lines: pl.Series, numbers: Types, codes: Types) -> Block:
+        schema = {**dict.fromkeys(map(str, range(self.width)), pl.String()), **numbers, **codes}
         gaps = dict.fromkeys(numbers, "NA") if numbers and b"N" in text else None
         cells = pl.read_csv(text, has_header=False, separator=self.separator, schema=schema, null_values=gaps)
-        return Block(cells, lines, self.origin, text=cache(lambda: self._parsed(text, lines, {})) if numbers else None)
+        unparsed = cache(lambda: self._parsed(text, lines, {}, {})) if numbers or codes else None
+        return Block(cells, lines, self.origin, text=unparsed)
 
-    def _likely_numbers(self, first: bytes, text: bytes) -> list[str]:
-        """The columns worth parsing at once, by their first filled cell."""
-        row = split(first.decode(), self.separator)
+    def _types_to_try(self, first: bytes, text: bytes) -> Iterator[tuple[Types, Types]]:
+        """For the numbers and the codes, from the quickest to parse to the surest, going by their first cells."""
+        row, parsing = self._first_cells(first, text), self.parsing
+        numbers = [at for at in parsing.numbers if PLAIN_NUMBER.fullmatch(row[at])]
+        codes = [at for at in parsing.codes if row[at].isdigit()]
+        codes = [] if codes and (b"+" in text or (b"-" in text and b"-0" in text)) else codes
+        if parsing.keeps_zeros and (numbers or codes):
+            has_zeros = have_leading_zeros(text, self.separator, self.width).tolist()
+            numbers, codes = ([at for at in own if not has_zeros[at]] for own in (numbers, codes))
+        is_whole = bool(numbers) and b"." not in text
+        if is_whole or codes:
+            yield _typed(numbers, pl.Int64() if is_whole else pl.Float64()), _typed(codes, pl.Int64())
+        if numbers:
+            yield _typed(numbers, pl.Float64()), {}
+        yield {}, {}
+
+    def _first_cells(self, first: bytes, text: bytes) -> list[str]:
+        """The first row, with its gaps filled from the next few."""
+        row = (split(first.decode(), self.separator) + [""] * self.width)[: self.width]
         for line in text[: ROWS_FOR_A_CELL * len(first)].split(b"\n")[1:-1] if "" in row or "NA" in row else ():
-            below = split(line.decode() + "\n", self.separator)
-            row = [
-                other if own in ("", "NA") else own for own, other in zip_longest(row, below[: len(row)], fillvalue="")
-            ]
-        likely = [at for at in self.parsing.numbers if at < len(row) and PLAIN_NUMBER.fullmatch(row[at])]
-        if likely and self.parsing.keeps_zeros:
-            likely = np.compress(~have_leading_zeros(text, self.separator, self.width)[likely], likely).tolist()
-        return list(map(str, likely))
+            for at, cell in enumerate(split(line.decode() + "\n", self.separator)[: self.width]):
+                row[at] = cell if row[at] in ("", "NA") else row[at]
+        return row
 
     def _quoted_rows(self, data: Array) -> tuple[int, Array]:
         """Where the last whole row ends, and the lines before each row and the next. No rows, if a quote strays."""
@@ -172,6 +184,10 @@ class Records:
 
     def _fault(self, problem: str) -> ValueError:
         return ValueError(f"Line {self.line} of {self.origin.name} {problem}")
+
+
+def _typed(columns: list[int], dtype: pl.DataType) -> Types:
+    return dict.fromkeys(map(str, columns), dtype)
 
 
 def _count(data: Array, character: str) -> int:

@@ -1,6 +1,5 @@
 """Cells as codes and values, with one spelling for each value."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,8 +13,6 @@ from priorly.tables.columns import as_column, as_words
 from priorly.tables.files.header import tidy
 from priorly.tables.hashing import factorize
 from priorly.tables.values import Value, positions, spelling
-
-WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")  # how pandas writes whole numbers in a column with a gap
 
 
 @dataclass(frozen=True)
@@ -53,15 +50,7 @@ class Distinct:
 
 def respelled(values: list[Value | None], levels: Sequence[Value]) -> list[Value | None]:
     """The values, in the spelling of a model's levels where they have one."""
-    found = positions(values, levels)
-    floats = {
-        at: whole[1]
-        for at, value in enumerate(values)
-        if found[at] < 0 and (whole := WHOLE_AS_FLOAT.fullmatch(str(value)))
-    }
-    for at, position in zip(floats, positions(floats.values(), levels) if floats else (), strict=True):
-        found[at] = position
-    return [levels[at] if at >= 0 else value for value, at in zip(values, found, strict=True)]
+    return [levels[at] if at >= 0 else value for value, at in zip(values, positions(values, levels), strict=True)]
 
 
 class Vocabulary:

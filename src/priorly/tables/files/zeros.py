@@ -6,25 +6,25 @@ from priorly.runtime.arrays import Array, Flags
 from priorly.runtime.kernels import kernel
 
 QUOTE, LINE_FEED, ZERO = b'"\n0'
-CACHED_BYTES = 1 << 17
 
 
 def have_leading_zeros(text: bytes, separator: str, width: int) -> Flags:
     """For each column of some whole rows."""
     data, flags = np.frombuffer(text, np.uint8), np.zeros(width, bool)
-    if _may_have(data, ord(separator)):
+    if _may_have(data, np.uint8(ord(separator))):
         _mark(data, ord(separator), flags)
     return flags
 
 
-def _may_have(data: Array, separator: int) -> bool:
+@kernel(lambda data, *_: len(data) / 2)
+def _may_have(data: Array, separator: np.uint8) -> bool:
     """A quick test that most files pass: no zero and digit follow a separator, a line feed, a space or a quote."""
-    for start in range(0, len(data), CACHED_BYTES):
-        piece = data[start : start + CACHED_BYTES + 2]
-        before, digit, after = piece[:-2], piece[1:-1], piece[2:]
-        if (((before == separator) | (before <= QUOTE)) & (digit == ZERO) & (after - ZERO < 10)).any():
-            return True
-    return bool(data[0] == ZERO and ZERO <= data[1] < ZERO + 10)
+    befores, digits, afters = data[:-2], data[1:-1], data[2:]
+    found = data[0] == ZERO and ZERO <= data[1] < ZERO + 10
+    for at in range(len(afters)):
+        is_start = (befores[at] == separator) | (befores[at] <= QUOTE)
+        found |= is_start & (digits[at] == ZERO) & (afters[at] >= ZERO) & (afters[at] < ZERO + 10)
+    return found
 
 
 @kernel(lambda data, *_: len(data) / 2)
