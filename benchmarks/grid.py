@@ -33,6 +33,7 @@ import priorly as pr
 ROWS = 200, 20_000, 2_000_000
 MOST_CELLS, MOST_STEPS = 4e7, 4e8  # which keep the peer to a few seconds
 SECONDS_EACH = 0.25
+LINEAR = "multinomial", "bernoulli", "complement", "lda"  # whose scores are one matrix product
 COMMAND = "command line"
 
 
@@ -182,6 +183,8 @@ def races(random, model, door, shape, folder):
         return
     yield rows, Race(f"fit | {name}", 2, *fits, lambda _: 0, floor)  # the next race checks both models
     scores = lambda: ours.predict_proba(X), lambda: theirs.predict_proba(given()[0])
+    if model in LINEAR and door not in (*FILES, "sparse"):
+        floor = {"BLAS": partial(np.matmul, np.asarray(X, float), np.ones((columns, classes)))}
     yield rows, Race(f"score | {name}", 2, *scores, peers=floor, tolerance=tolerance)
     if rows == ROWS[0] and door not in FILES:
         scores = (partial(own.predict_proba, X[:1]) for own in (ours, theirs))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-SECONDS_EACH = 1.5
+SECONDS_EACH = 1.0
 SHORTEST_TIMING = 0.02
 PAUSE = 0.15  # OpenBLAS and OpenMP threads spin for a while after their work, which would slow whoever is next
 
@@ -26,7 +26,7 @@ def best_time(job, seconds=SECONDS_EACH):
     result = job()
     first = time.perf_counter() - start
     times, calls, start = [], 1, time.perf_counter()
-    while not times or (len(times) < 3 and times[0] < seconds) or time.perf_counter() - start < seconds:
+    while _is_unsettled([first, *times], seconds) or time.perf_counter() - start < seconds:
         before = time.perf_counter()
         for _ in range(calls):
             job()
@@ -34,6 +34,11 @@ def best_time(job, seconds=SECONDS_EACH):
         times.append(spent / calls)
         calls *= 2 if spent < SHORTEST_TIMING else 1
     return min(first, *times), result
+
+
+def _is_unsettled(times, seconds):
+    """Memory that a virtual machine touches for the first time can slow several calls in a row."""
+    return len(times) < 2 or (len(times) < 5 and times[-1] < 2 * seconds) or times[-1] < 0.9 * min(times[:-1])
 
 
 def peak_memory(job):

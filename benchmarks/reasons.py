@@ -3,9 +3,12 @@
 Usage: reasons.py [SEED] [WORD...]. Words choose models or doors.
 """
 
+import subprocess
 import sys
+import tempfile
 import warnings
 from functools import partial
+from pathlib import Path
 
 import made_up
 import numpy as np
@@ -15,6 +18,7 @@ from racing import best_time, duration, geometric_mean, print_header, print_mach
 import priorly as pr
 
 SECONDS_EACH = 0.5
+COMMAND = "command line"
 
 
 def mixed(random, y, columns):
@@ -52,7 +56,22 @@ JOBS = [
     ("radius", "C", partial(pr.RadiusBayes, 0.2), few(made_up.measurements, 4)),
     ("auto", "C", pr.AutoBayes, made_up.measurements),
     ("auto", "pandas", pr.AutoBayes, mixed),
+    ("gaussian", COMMAND, pr.GaussianNB, few(made_up.measurements, 10)),
+    ("naive", COMMAND, pr.NaiveBayes, few(mixed, 20)),
+    ("auto", COMMAND, pr.AutoBayes, few(mixed, 20)),
 ]
+
+
+def commands(model, X):
+    """`priorly predict` as a whole process, without reasons and with three."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(saved := Path(folder, "model"))
+        pl.DataFrame(X).write_csv(data := Path(folder, "data.csv"))
+        words = [sys.executable, "-m", "priorly", "predict", saved, data, "-o", Path(folder, "out.csv")]
+        runs = (
+            partial(subprocess.run, own, check=True, capture_output=True) for own in (words, [*words, "--reasons=3"])
+        )
+        return [best_time(run, SECONDS_EACH)[0] for run in runs]
 
 
 def main(seed, chosen):
@@ -68,7 +87,8 @@ def main(seed, chosen):
         rows, columns, classes = (round(low * (high / low) ** random.random()) for low, high in bounds)
         y = made_up.labels(random, rows, classes)
         model = make().fit(X := table(random, y, columns), y)
-        plain, reasoned = (best_time(partial(job, X), SECONDS_EACH)[0] for job in (model.predict, model.reasons))
+        in_memory = (best_time(partial(job, X), SECONDS_EACH)[0] for job in (model.predict, model.reasons))
+        plain, reasoned = commands(model, X) if door == COMMAND else in_memory
         ratios.append(reasoned / plain)
         shape = f"{rows:,} x {X.shape[1]:,}"
         print_row(name, door, shape, classes, duration(plain), duration(reasoned), f"{ratios[-1]:.1f}x")

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
+from sklearn.naive_bayes import MultinomialNB
 
 import priorly as pr
 from priorly.likelihoods.posterior import probabilities_of
@@ -123,6 +124,13 @@ def test_narrow_products_are_numpys(length, width):
     assert_allclose(out, expected, atol=1e-12)
     square(out, squares := np.full((width, width), np.nan))
     assert_allclose(squares, out.T @ out, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [31, 32, 75])
+def test_sparse_counts_with_many_classes(n_classes):
+    X, y = np.random.default_rng(0).poisson(0.3, (300, 40)), np.arange(300) % n_classes
+    expected = MultinomialNB().fit(X, y).predict_proba(X)
+    assert_allclose(pr.MultinomialNB().fit(X, y).predict_proba(sparse.csr_array(X)), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("width", [1, 5, 32, 33])

@@ -93,7 +93,9 @@ def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: 
     layouts = [(family, Layout.of(schema, family.columns, len(classes))) for family in families.values()]
     sizes = [family.summary_size(layout, table.n_rows) for family, layout in layouts]
     cells = max(BLOCK_CELLS, CELLS_PER_SUMMARY_CELL * sum(sizes))
-    is_uncopied = isinstance(table, Dense) and table.is_ready and all(own.works_in_place for own in families.values())
+    is_uncopied = (
+        isinstance(table, Dense) and table.is_ready and [own.works_in_place for own in families.values()] == [True]
+    )
     # Cells that are never copied take no memory, and longer blocks leave less Python between them.
     blocks = _blocks(
         table.n_rows,

@@ -19,6 +19,7 @@ from priorly.tables.values import Name
 class Bernoulli(CountFamily):
     name = "bernoulli"
     title = "BernoulliNB"
+    works_in_place = False
 
     binarize: float | None = 0.0
 

@@ -85,7 +85,7 @@ class Normals(Likelihood):
         centre, self.whole_variances = moments.overall()
         self.all_means = np.where(moments.count > 0, moments.mean, centre)
         self.used = np.flatnonzero((self.whole_variances > 0) | (keeps_constants and self.whole_variances.any()))
-        self.design, self.means = self.whole_design.select(self.used), self.all_means[:, self.used]
+        self.design, self.means = self.whole_design.select(self.used), self.all_means.take(self.used, axis=1)
         self.rows = float(tally.sizes.effective.sum())
         self.raw_pooled = covariance_of(self.scatter, tally.sizes, family.unbiased)
 

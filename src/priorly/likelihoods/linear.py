@@ -109,7 +109,7 @@ class SharedNormals(Normals):
         _, first, pattern = np.unique(gaps.patterns, return_index=True, return_inverse=True)
         missing = gaps.missing[gaps.rows[first], None, :]
         offsets = np.where(missing, np.nan, self.offsets).reshape(len(first) * len(self.classes), len(self.centre))
-        self.pooled.complete(offsets, own_gaps := Gaps.of(offsets))
+        self.pooled.complete(offsets := np.ascontiguousarray(offsets), own_gaps := Gaps.of(offsets))
         own = self.pooled.pulls(offsets, own_gaps).reshape(len(first), *self.offsets.shape) * ~missing
         slopes = np.tile(self.slopes.T, (len(gaps.missing), 1, 1))
         slopes[gaps.rows] = own[pattern].transpose(0, 2, 1)

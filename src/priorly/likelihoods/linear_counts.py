@@ -15,13 +15,14 @@ from priorly.summaries.base import Summary
 from priorly.summaries.tally import Tally
 from priorly.summaries.totals import Totals
 from priorly.tables.block import Block, LabelledBlock
-from priorly.tables.counts import Counts
+from priorly.tables.counts import Counts, DenseCounts
+from priorly.tables.table import Sparse
 
 
 @dataclass(frozen=True)
 class CountFamily(Family):
     summary_type: ClassVar[type[Summary]] = Totals
-    keeps_sparse = True
+    keeps_sparse = works_in_place = True
     title: ClassVar[str]
 
     alpha: float | Floats = 1.0
@@ -31,7 +32,18 @@ class CountFamily(Family):
         return block.counts(self.columns, negative_is_error_of=self.title)
 
     def summarise(self, block: LabelledBlock) -> Summary:
-        return Totals.of(*self.read(block), block)
+        return self.added_up(block)[0]
+
+    def added_up(self, block: LabelledBlock) -> tuple[Totals, Floats]:
+        """With each row's total. Any bad cell of a dense table shows there, so only then need it be looked for."""
+        by_class = block.labels, block.weights, block.n_classes
+        if self.works_in_place and not isinstance(block.table, Sparse):
+            sums, lengths = DenseCounts(block.cells(self.columns), len(self.columns)).sums(*by_class)
+            if lengths.max() < block.largest:
+                return Totals.of(sums, None, block), lengths
+        counts, gaps = self.read(block)
+        sums, lengths = counts.sums(*by_class)
+        return Totals.of(sums, gaps, block), lengths
 
 
 class LinearInCounts(Likelihood):

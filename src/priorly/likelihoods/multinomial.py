@@ -22,9 +22,8 @@ class Multinomial(CountFamily):
     summary_type = Runs
 
     def summarise(self, block: LabelledBlock) -> Runs:
-        counts, gaps = self.read(block)
-        lengths = Moments.of(counts.by_row()[:, None], block.labels, block.weights, block.n_classes)
-        return Runs(Totals.of(counts, gaps, block), lengths)
+        totals, lengths = self.added_up(block)
+        return Runs(totals, Moments.of(lengths[:, None], block.labels, block.weights, block.n_classes))
 
     def estimate(self, summary: Runs, tally: Tally) -> "Dice":
         return Dice(self, summary, tally)

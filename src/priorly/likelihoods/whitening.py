@@ -11,6 +11,7 @@ from priorly.likelihoods.patterns import by_pattern
 from priorly.runtime.arrays import Flags, Floats, Ints
 from priorly.runtime.cholesky import inverse_root
 from priorly.runtime.kernels import helper, kernel
+from priorly.runtime.lanes import LANES, load, spread, total
 from priorly.tables.hashing import factorize_rows
 
 REDUNDANCY_PRECISION = 1e8  # how firmly a gap is tied to the columns that determine it
@@ -85,10 +86,10 @@ def _complete(
         for i in range(size):
             row[gaps[i]] = 0.0
         for i in range(size):
-            pull = 0.0
-            for column in range(width):
-                pull -= precision[gaps[i], column] * row[column]
-            work[i] = pull
+            pull = spread(0.0)
+            for at in range(0, width, LANES):
+                pull += load(precision, (gaps[i], at), width - at) * load(row, (at,), width - at)
+            work[i] = -total(pull)
         _solve_lower(factor, work, size)
         for i in range(size - 1, -1, -1):
             for j in range(i + 1, size):

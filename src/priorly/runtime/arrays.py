@@ -33,7 +33,7 @@ def each_row(operation: Callable[[Floats, Floats], object], matrix: Floats, row:
     """Such as `operator.iadd` or `np.copyto`, in place. NumPy is slow along short rows, so many are taken as one."""
     if len(matrix) > JOINED_ROWS and 0 < len(row) < 32 and matrix.flags.c_contiguous:
         whole = len(matrix) // JOINED_ROWS * JOINED_ROWS
-        operation(matrix[:whole].reshape(-1, JOINED_ROWS * len(row)), np.tile(row, JOINED_ROWS))
+        operation(matrix[:whole].reshape(-1, JOINED_ROWS * len(row)), row[None].repeat(JOINED_ROWS, 0).ravel())
         matrix = matrix[whole:]
     operation(matrix, row)
 

@@ -20,10 +20,11 @@ class Totals(Summary):
     rows: Floats
 
     @classmethod
-    def of(cls, counts: Counts, gaps: Counts | None, block: LabelledBlock) -> "Totals":
-        by_class = block.labels, block.weights, block.n_classes
+    def of(cls, sums: Floats, gaps: Counts | None, block: LabelledBlock) -> "Totals":
         rows = Sizes.of(block).weight[:, None]
-        return cls(counts.by_class(*by_class), rows if gaps is None else np.maximum(rows - gaps.by_class(*by_class), 0))
+        if gaps is not None:
+            rows = np.maximum(rows - gaps.by_class(block.labels, block.weights, block.n_classes), 0)
+        return cls(sums, rows)
 
     def merge(self, other: "Totals") -> "Totals":
         return Totals(self.sums + other.sums, self.rows + other.rows)

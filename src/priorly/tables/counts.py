@@ -8,7 +8,7 @@ import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
 from priorly.runtime.kernels import kernel
-from priorly.runtime.lanes import LANES, aligned, load, padded, prefetch, store
+from priorly.runtime.lanes import LANES, aligned, bits_at_most, lesser, load, padded, prefetch, spread, store, total
 from priorly.runtime.products import add_product
 
 ROWS_AHEAD, ENTRIES_AHEAD = 4, 64  # how early to ask memory for what will be needed
@@ -46,16 +46,20 @@ class Counts(ABC):
         """Weighted sums, classes x columns."""
 
     @abstractmethod
-    def by_row(self) -> Floats:
-        """Each row's total."""
+    def sums(self, labels: Ints, weights: Floats, n_classes: int) -> tuple[Floats, Floats]:
+        """`by_class`, and each row's total."""
 
 
 @kernel()
-def _sum_dense(values: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
+def _sum_dense(values: Floats, labels: Ints, weights: Floats, sums: Floats, lengths: Floats) -> None:
+    """Each row's total is NaN if it has a negative count."""
     for row in range(values.shape[0]):
+        own, least = spread(0.0), spread(0.0)
         for at in range(0, values.shape[1], LANES):
-            added = load(values, (row, at), values.shape[1] - at) * weights[row]
-            store(sums, (labels[row], at), load(sums, (labels[row], at)) + added)
+            cells = load(values, (row, at), values.shape[1] - at)
+            own, least = own + cells, lesser(cells, least)
+            store(sums, (labels[row], at), load(sums, (labels[row], at)) + cells * weights[row])
+        lengths[row] = np.nan if bits_at_most(least, -5e-324) else total(own)
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,12 @@ class DenseCounts(Counts):
         add_product(self.values, np.ascontiguousarray(table), out)
 
     def by_class(self, labels: Ints, weights: Floats, n_classes: int) -> Floats:
-        sums = aligned(n_classes, padded(self.width))
-        _sum_dense(np.ascontiguousarray(self.values), labels, weights, sums)
-        return sums[:, : self.width].copy()
+        return self.sums(labels, weights, n_classes)[0]
 
-    def by_row(self) -> Floats:
-        return self.values @ np.ones(self.width)
+    def sums(self, labels: Ints, weights: Floats, n_classes: int) -> tuple[Floats, Floats]:
+        sums, lengths = aligned(n_classes, padded(self.width)), np.empty(len(labels))
+        _sum_dense(np.ascontiguousarray(self.values), labels, weights, sums, lengths)
+        return sums[:, : self.width].copy(), lengths
 
 
 @kernel(lambda starts, columns, values, *_: len(values))
@@ -95,17 +99,26 @@ def _sum_sparse(
 @kernel(lambda starts, values, totals: len(values))
 def _sum_rows(starts: Ints, values: Array, totals: Floats) -> None:
     for row in range(len(totals)):
-        total = 0
+        own = 0
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            total += values[entry]
-        totals[row] = total
+            own += values[entry]
+        totals[row] = own
 
 
 @kernel(lambda starts, columns, values, table, out: len(values) * table.shape[1])
 def _multiply_sparse(starts: Ints, columns: Ints, values: Array, table: Floats, out: Floats) -> None:
     n_classes, last = table.shape[1], len(columns) - 1
+    in_fours = n_classes - n_classes % (4 * LANES)  # many classes share one visit to an entry
     for row in range(len(out)):
-        for k in range(0, n_classes, LANES):
+        for k in range(0, in_fours, 4 * LANES):
+            a = b = c = d = spread(0.0)
+            for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                own, value = columns[place], float(values[place])
+                a, b = a + load(table, (own, k)) * value, b + load(table, (own, k + LANES)) * value
+                c, d = c + load(table, (own, k + 2 * LANES)) * value, d + load(table, (own, k + 3 * LANES)) * value
+            for part, sums in enumerate((a, b, c, d)):
+                store(out, (row, k + part * LANES), load(out, (row, k + part * LANES)) + sums)
+        for k in range(in_fours, n_classes, LANES):
             sums = load(out, (row, k), n_classes - k)
             for entry in range(starts[row], starts[row + 1]):
                 prefetch(table, (columns[np.uint64(min(entry + ENTRIES_AHEAD, last))], k))
@@ -175,7 +188,7 @@ class SparseCounts(Counts):
         _sum_sparse(self.starts, self.columns, self.values, order, labels, weights, sums)
         return sums
 
-    def by_row(self) -> Floats:
+    def sums(self, labels: Ints, weights: Floats, n_classes: int) -> tuple[Floats, Floats]:
         totals = np.empty(len(self.starts) - 1)
         _sum_rows(self.starts, self.values, totals)
-        return totals
+        return self.by_class(labels, weights, n_classes), totals

@@ -2,11 +2,11 @@
 
 import gzip
 from collections.abc import Iterable, Iterator
-from io import BytesIO
+from io import BytesIO, RawIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from traceback import clear_frames
-from typing import IO
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -23,15 +23,29 @@ HARMLESS = r"^\s*(?:[-+]+|[-+][$€£]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)? ?[%€]
 CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
+class _Through(RawIOBase):
+    """A stream that keeps its error, such as that of a closed pipe or a full disk, which Polars would reword."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile) -> None:
+        self._stream, self.error = stream, cast(OSError | None, None)
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._stream.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+
 def write_text(frames: Iterable[pl.DataFrame], stream: IO[bytes] | gzip.GzipFile, separator: str, shown: bool) -> None:
     for number, frame in enumerate(frames):
         header = [] if number else [pl.DataFrame([frame.columns], orient="row")]
         for part in *header, _flat(frame):
-            text = BytesIO()  # through Python's own stream, a closed pipe or a full disk raises its usual error
-            part.with_columns(_defused(pl.col(pl.String), shown)).write_csv(
-                text, include_header=False, separator=separator
-            )
-            stream.write(text.getbuffer())
+            defused, through = part.with_columns(_defused(pl.col(pl.String), shown)), _Through(stream)
+            try:
+                defused.write_csv(cast(IO[bytes], through), include_header=False, separator=separator)
+            except OSError as error:
+                raise through.error or error from None
         stream.flush()
 
 
