@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,7 @@ from priorly.models.model import Model
 from priorly.models.priors import find_classes
 from priorly.runtime.arrays import Floats, Ints
 from priorly.runtime.kernels import kernel
-from priorly.runtime.threads import in_order
+from priorly.runtime.threads import in_order, spans
 from priorly.tables.block import Block
 from priorly.tables.hashing import factorize
 from priorly.tables.table import ROWS_WORTH_THREADS, Sparse, Table
@@ -112,14 +113,17 @@ class Reasoning:
     def _columns(self, table: Table, judge: Judge) -> list[pl.Series]:
         found, names, values = self._strongest(table, judge), self.prepared.names, self.prepared.values
 
-        def of_slot(slot: int) -> tuple[pl.Series, ...]:
-            terms, leads, cells = (own[slot] for own in found)
+        def of_slot(slot: int, rows: slice = slice(None)) -> tuple[pl.Series, ...]:
+            terms, leads, cells = (own[slot, rows] for own in found)
             return names[pl.Series(terms)], values.shown(table, terms, cells), pl.Series(leads, nan_to_null=True)
 
         slots = range(len(found.terms))
-        parts = list(
-            in_order(of_slot, slots, self.n_jobs) if table.n_rows >= ROWS_WORTH_THREADS else map(of_slot, slots)
-        )
+        if table.n_rows < ROWS_WORTH_THREADS:
+            parts = list(map(of_slot, slots))
+        else:  # in halves, which threads share more evenly than three slots
+            tasks = list(product(slots, spans(table.n_rows, (table.n_rows + 1) // 2)))
+            halves = list(in_order(lambda task: of_slot(*task), tasks, self.n_jobs))
+            parts = [tuple(map(pl.Series.append, *pair)) for pair in zip(halves[::2], halves[1::2], strict=True)]
         if len(parts) < self.n:
             parts += [tuple(own.clear(table.n_rows) for own in parts[0])] * (self.n - len(parts))
         return [

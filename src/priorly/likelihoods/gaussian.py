@@ -10,7 +10,7 @@ from priorly.likelihoods.base import Family, Likelihood
 from priorly.results import Grid, figure
 from priorly.runtime.arrays import Array, Floats, Ints, ratio
 from priorly.runtime.kernels import helper, kernel
-from priorly.runtime.lanes import LANES, Lanes, if_known, load, spread, store
+from priorly.runtime.lanes import LANES, Lanes, bits_at_most, if_known, lesser, load, spread, store
 from priorly.runtime.notes import listed
 from priorly.runtime.tiles import to_tile
 from priorly.summaries.moments import Moments
@@ -46,13 +46,13 @@ def _log_bell(values: Lanes, mean: Lanes | float, scale: Lanes | float, peak: La
 
 
 @kernel(lambda values, curves, out: (len(values) + TILE) * curves.size)
-def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
-    """`out` is rows x terms x classes, with one term in all or one for each column.
+def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> bool:
+    """`out` is rows x terms x classes, with one term in all or one a column. Returns whether all were finite.
 
     A tile of rows is turned on its side, so that the arithmetic runs along rows whatever the table's shape.
     """
     (n_rows, width), (n_terms, n_classes) = values.shape, out.shape[1:]
-    tile, sums = np.zeros((width, TILE)), np.empty(TILE)
+    tile, sums, least = np.zeros((width, TILE)), np.empty(TILE), spread(0.0)
     for start in range(0, n_rows, TILE):
         size = min(TILE, n_rows - start)
         to_tile(values, start, size, tile)
@@ -64,10 +64,12 @@ def _add_log_densities(values: Floats, curves: Floats, out: Floats) -> None:
                     mean, scale, peak = curves[0, k, own], curves[1, k, own], curves[2, k, own]
                     a = a + _log_bell(load(tile, (at, 0)), mean, scale, peak)
                     b = b + _log_bell(load(tile, (at, LANES)), mean, scale, peak)
+                least = lesser(a + b, least)
                 store(sums, (0,), a)
                 store(sums, (LANES,), b)
                 for row in range(size):
                     out[np.uint64(start + row), term, k] += sums[row]
+    return not bits_at_most(least, -np.inf)
 
 
 @kernel()
@@ -120,8 +122,8 @@ class Bells(Likelihood):
         self._has_shared = bool(is_shared.any())
 
     def score(self, block: Block, out: Floats) -> None:
-        _add_log_densities(block.cells(self.columns), self._curves, out[:, None])
-        if self._has_shared or out.min() == -np.inf:  # an infinite cell shows there, if its column is evidence
+        is_finite = _add_log_densities(block.cells(self.columns), self._curves, out[:, None])
+        if self._has_shared or not is_finite:  # an infinite cell shows there, if its column is evidence
             block.numbers(self.columns)
 
     def shared(self, block: Block) -> Floats | float:

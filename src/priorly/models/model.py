@@ -167,6 +167,10 @@ class Model:
 
     def by_rows(self, X: Any, shape: tuple[int, ...], fill: Filler, n_jobs: int | None, dtype: Any = float) -> Array:
         """An array of this shape for each row of any source, filled block by block."""
+        if type(X) is np.ndarray and X.ndim == 2 and len(X) == 1:  # a service's usual call, where microseconds count
+            table, row = self.schema.conform(as_table(X), self.recipe.title), np.empty((1, *shape), dtype)
+            fill(Block.whole(table, self.schema), row)
+            return row
         if is_partitioned(X):
             self.schema.conform(as_table(no_rows_of(X)), self.recipe.title)  # a mistake shows now, not when computed
             return lazily(lambda part: self.by_rows(part, shape, fill, 1, dtype), X, shape, dtype)
@@ -194,7 +198,7 @@ class Model:
             raise no_rows()
 
     def _fill(self, table: Table, cells: int, fill: Filler, out: Array, n_jobs: int | None) -> None:
-        size = self.block_size(table, cells) if table.n_rows > 1 else 1
+        size = self.block_size(table, cells)
         for_each_block(table, self.schema, size, lambda block: self._fill_once(block, fill, out[block.rows]), n_jobs)
 
     def _fill_once(self, block: Block, fill: Filler, out: Array) -> None:
