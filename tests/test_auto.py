@@ -249,6 +249,7 @@ def test_rows_without_weight_leave_no_trace():
 
 
 def test_files_past_the_bound_are_sampled_and_then_all_counted(tmp_path, monkeypatch):
+    usual = fitted()  # before the bound changes, since it is kept for other tests
     monkeypatch.setattr(reservoir, "MOST_ROWS", 1500)
     X, y = mixed(6000)
     frame = X.assign(label=y).sort_values("label").reset_index(drop=True)
@@ -263,7 +264,7 @@ def test_files_past_the_bound_are_sampled_and_then_all_counted(tmp_path, monkeyp
     assert tables.sums[0][:, : tables.starts[1]].sum(axis=1) / design.units == pytest.approx(streamed.class_count_)
     assert streamed._model.tally.known()[4] == X["d"].count()
     X, y = mixed(2000, 5)
-    assert streamed.score(X, y) > fitted().score(X, y) - 0.06
+    assert streamed.score(X, y) > usual.score(X, y) - 0.06
 
 
 def test_a_rare_class_is_kept_whole_and_its_odds_stay_right(monkeypatch):

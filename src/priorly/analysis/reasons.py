@@ -114,7 +114,7 @@ class Reasoning:
         found, names, values = self._strongest(table, judge), self.prepared.names, self.prepared.values
 
         def of_slot(slot: int, rows: slice = slice(None)) -> tuple[pl.Series, ...]:
-            terms, leads, cells = (own[slot, rows] for own in found)
+            terms, leads, cells = found.terms[slot, rows], found.leads[slot, rows], found.cells[slot, rows]
             return names[pl.Series(terms)], values.shown(table, terms, cells), pl.Series(leads, nan_to_null=True)
 
         slots = range(len(found.terms))

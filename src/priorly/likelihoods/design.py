@@ -6,10 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from priorly.runtime.arrays import Array, Floats, Ints
+from priorly.runtime.kernels import kernel
 from priorly.summaries.scatter import with_indicators
 from priorly.tables.block import Block
 from priorly.tables.schema import Schema
 from priorly.tables.values import Name
+
+
+@kernel()
+def _add_to_owners(terms: Floats, owners: Ints, out: Floats) -> None:
+    for row in range(terms.shape[0]):
+        for k in range(terms.shape[2]):
+            for at in range(len(owners)):
+                out[row, np.uint64(owners[at]), k] += terms[row, at, k]
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,8 @@ class Design:
         """Add up rows x design x classes into rows x columns x classes."""
         if self.is_plain:
             return terms
-        owners, starts = np.unique(self.owners, return_index=True)
         out = np.zeros((len(terms), len(self.columns), terms.shape[2]))
-        if len(owners):
-            out[:, owners] = np.add.reduceat(terms, starts, axis=1)
+        _add_to_owners(np.ascontiguousarray(terms), self.owners, out)
         return out
 
     def columns_from(self, means: Floats, noise: Floats, random: np.random.Generator) -> list[Array]:

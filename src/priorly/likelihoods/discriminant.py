@@ -142,6 +142,17 @@ class Normals(Likelihood):
         terms += left_over[:, None] - whitening.log_scales
         return terms if gaps is None else terms * known
 
+    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
+        values, gaps = self.read(block)
+        leads = self.design.by_column(self.leads_of_whole_rows(values, own, rival)[:, :, None])[:, :, 0]
+        if gaps is not None:
+            leads[gaps.rows] = super().leads(block.take(gaps.rows), own[gaps.rows], rival[gaps.rows])
+        return leads
+
+    @abstractmethod
+    def leads_of_whole_rows(self, values: Floats, own: Ints, rival: Ints) -> Floats:
+        """rows x design."""
+
     @abstractmethod
     def whitening(self, k: int) -> Whitening: ...
 

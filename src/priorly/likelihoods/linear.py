@@ -97,12 +97,8 @@ class SharedNormals(Normals):
             shared = self.log_density_terms(self.pooled, deviations, gaps)
             return self.design.by_column(slopes * (deviations[:, :, None] - self.offsets.T / 2) + shared[:, :, None])
 
-    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
-        values, gaps = self.read(block)
-        if gaps is not None:
-            return super().leads(block, own, rival)
-        lines = line_leads(values, self.slopes, -self.slopes * (self.centre + self.offsets / 2), own, rival)
-        return self.design.by_column(lines[:, :, None])[:, :, 0]
+    def leads_of_whole_rows(self, values: Floats, own: Ints, rival: Ints) -> Floats:
+        return line_leads(values, self.slopes, -self.slopes * (self.centre + self.offsets / 2), own, rival)
 
     def _slopes_without(self, gaps: Gaps) -> Floats:
         """rows x design x classes: the slopes of the discriminant over just the columns that each row has."""

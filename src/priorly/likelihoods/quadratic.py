@@ -101,14 +101,11 @@ class OwnNormals(Normals):
         at_mean = [self.log_density_terms(own, np.zeros((1, len(self.used))), None)[0] for own in self.own]
         return Distances([own.precision / -2 for own in self.own]), at_mean
 
-    def leads(self, block: Block, own: Ints, rival: Ints) -> Floats:
-        values, gaps = self.read(block)
-        if gaps is not None:
-            return super().leads(block, own, rival)
+    def leads_of_whole_rows(self, values: Floats, own: Ints, rival: Ints) -> Floats:
         leads, (precisions, constants) = np.zeros(values.shape), self._terms
         for k, mean in enumerate(self.means):  # each row needs only two of the classes
             precisions.add_leads(values, own, rival, k, mean, constants[k], leads)
-        return self.design.by_column(leads[:, :, None])[:, :, 0]
+        return leads
 
     def split(self, block: Block) -> Floats:
         values, gaps = self.read(block)

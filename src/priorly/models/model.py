@@ -208,7 +208,7 @@ class Model:
             return
         groups, firsts = repeats
         few = np.empty((len(firsts), *out.shape[1:]), out.dtype)
-        fill(Block(block.table.take(block.rows.start + firsts), self.schema, block.index, slice(0, len(firsts))), few)
+        fill(block.take(firsts), few)
         few.take(groups, axis=0, out=out, mode="wrap")
 
     def block_size(self, table: Table, result_cells: int) -> int:

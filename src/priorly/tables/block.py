@@ -45,6 +45,10 @@ class Block:
     def whole(table: Table, schema: Schema) -> "Block":
         return Block(table, schema, level_index(table, schema), slice(0, table.n_rows))
 
+    def take(self, rows: Ints) -> "Block":
+        """Some of its rows."""
+        return Block(self.table.take(self.rows.start + rows), self.schema, self.index, slice(0, len(rows)))
+
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """What the work gives, which is kept for whoever asks next. So never write to it."""
         if key not in self._kept:

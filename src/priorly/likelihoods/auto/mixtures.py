@@ -25,12 +25,13 @@ def _add_shares(
 ) -> None:
     """Move one component's share of each number out of the last place, which holds what is left."""
     for at in range(len(rows)):
-        own, pull, weight, moved = out[sides[at], rows[at]], pulls[rows[at]], weights[rows[at]], 0.0
+        side, row = np.uint64(sides[at]), np.uint64(rows[at])
+        pull, weight, moved = pulls[row], weights[row], 0.0
         for number in range(len(spreads)):
             share = pull * steps[at, number] * along[at, number] - weight * spreads[number]
-            own[number] += share
+            out[side, row, number] += share
             moved += share
-        own[len(spreads)] -= moved
+        out[side, row, len(spreads)] -= moved
 
 
 class Densities:

@@ -13,6 +13,7 @@ from priorly.runtime.arrays import Array, Flags, Floats, Ints, ratio
 from priorly.runtime.kernels import kernel
 
 FEATURE, MASK, CHILD = range(3)
+CLIMBERS = 1024
 STRENGTHS = 0.01, 0.2, 2.0
 
 
@@ -78,25 +79,31 @@ def _add_steps(
                         out[np.uint64(places[feature]), side, row] += reach * steps[node, np.uint64(classes[side, row])]
 
 
-@kernel(lambda leaves, parents, places, steps, classes, out: 8 * len(leaves) * classes.size)
-def _climb(leaves: Ints, parents: Ints, places: Ints, steps: Floats, classes: Ints, out: Floats) -> None:
-    """Credit each step from a leaf up to the root to its node's place. Rows step together, as in `_descend`."""
-    rows, nodes = np.empty(leaves.shape[1], np.uint32), np.empty(leaves.shape[1], np.uint32)
-    for tree in range(len(leaves)):
-        count = 0
-        for row in range(leaves.shape[1]):
-            rows[count], nodes[count] = row, leaves[tree, row]
-            count += parents[leaves[tree, row]] != leaves[tree, row]
-        while count:
-            left = np.uint64(0)
+@kernel(lambda leaves, ways, steps, classes, out: 8 * len(leaves) * classes.size)
+def _climb(leaves: Ints, ways: Ints, steps: Floats, classes: Ints, out: Floats) -> None:
+    """Credit each step from a leaf up to the root to its place. Some rows step together, as in `_descend`.
+
+    A node's way is its step's place, and its parent, or 0 if that is a root. A root's own step is 0.
+    """
+    rows, nodes = np.empty(CLIMBERS, np.uint32), np.empty(CLIMBERS, np.uint32)
+    for start in range(0, leaves.shape[1], CLIMBERS):
+        for tree in range(len(leaves)):
+            count = min(CLIMBERS, leaves.shape[1] - start)
             for at in range(count):
-                row, node = rows[at], nodes[at]
-                place, parent = np.uint64(places[node]), np.uint64(parents[node])
-                for side in range(classes.shape[1]):
-                    out[row, place, side] += steps[node, np.uint64(classes[row, side])]
-                rows[left], nodes[left] = row, parent
-                left += np.uint64(np.uint64(parents[parent]) != parent)
-            count = int(np.int64(left))
+                rows[at], nodes[at] = start + at, leaves[tree, np.uint64(start + at)]
+            while count:
+                left = np.uint64(0)
+                for at in range(count):
+                    row, node = rows[at], nodes[at]
+                    place, parent = ways[node, 0], ways[node, 1]
+                    first, second = steps[node, classes[row, 0]], steps[node, classes[row, 1]]
+                    out[row, place, 0] += first
+                    out[row, place, 1] += second
+                    for side in range(2, classes.shape[1]):  # reasons need only two, and are spared the loop
+                        out[row, place, side] += steps[node, classes[row, side]]
+                    rows[left], nodes[left] = row, parent
+                    left += np.uint64(parent > 0)
+                count = int(np.int64(left))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,6 +173,11 @@ class Trees(Part):
     def features(self) -> Ints:
         return np.unique(self.nodes[self.nodes[:, CHILD] > 0, FEATURE])
 
+    @cached_property
+    def _ways(self) -> Ints:
+        places = np.searchsorted(self.features, self.nodes[self.parents, FEATURE]).clip(max=len(self.features) - 1)
+        return np.column_stack([places, self.parents * (self.parents[self.parents] != self.parents)]).astype(np.uint32)
+
     def _add_steps(self, codes: Array, classes: Ints, places: Ints, out: Floats) -> None:
         _add_steps(np.ascontiguousarray(codes), self.roots, self.nodes, places, self.shares, self.steps, classes, out)
 
@@ -196,9 +208,7 @@ class Trees(Part):
         (leaves, is_partial), by_feature = self._read(cells), np.zeros(len(cells.codes), np.int64)
         by_feature[self.features] = np.arange(len(self.features))
         by_row = np.zeros((cells.size, len(places), len(classes)))
-        _climb(
-            leaves, self.parents, by_feature[self.nodes[self.parents, FEATURE]], self.steps, classes.T.copy(), by_row
-        )
+        _climb(leaves, self._ways, self.steps, classes.T.astype(np.uint32, "C"), by_row)
         if size := int(is_partial.sum()):
             sums = np.zeros((len(places), len(classes), size))
             self._add_steps(cells.short_codes[:, is_partial], classes.compress(is_partial, axis=1), by_feature, sums)
