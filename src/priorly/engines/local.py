@@ -129,10 +129,10 @@ def for_each_block(table: Table, schema: Schema, size: int, task: Callable[[Bloc
     """Run a task on every block of `size` rows of a table that conforms to the schema."""
     table.load(n_jobs)
     index = level_index(table, schema)
-    if table.n_rows * 6 <= size or table.n_rows == 1:
+    if table.n_rows * 4 <= size or table.n_rows == 1:
         task(Block(table, schema, index, slice(0, table.n_rows)))
         return
-    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), _blocks(table.n_rows, size, 6), n_jobs):
+    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), _blocks(table.n_rows, size, 4), n_jobs):
         pass
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorly.likelihoods.bernoulli import Bernoulli, Coins
-from priorly.likelihoods.left_out.removal import ClosedForm, as_fitted, by_class, less, with_own
+from priorly.likelihoods.left_out.removal import ROUNDING, ClosedForm, as_fitted, by_class, less, with_own
 from priorly.likelihoods.multinomial import Complement, ComplementWeights, Dice, Multinomial
 from priorly.likelihoods.poisson import Poisson, Rates
 from priorly.likelihoods.text import BagOfWords, WordDice
 from priorly.runtime.arrays import Array, Flags, Floats, Ints, log, ratio
+from priorly.runtime.kernels import kernel
+from priorly.runtime.lanes import LANES, load, spread, total
 from priorly.runtime.threads import spans
 from priorly.summaries.tally import Tally
 from priorly.summaries.words import as_counts
@@ -18,6 +20,29 @@ from priorly.tables.columns import as_keys
 from priorly.tables.counts import Counts, SparseCounts
 from priorly.tables.hashing import factorize_rows
 from priorly.tables.table import BLOCK_CELLS
+
+
+@kernel()
+def _sum_runs(lengths: Ints, terms: Floats, sums: Floats) -> None:
+    start = 0
+    for row in range(len(lengths)):
+        own = spread(0.0)
+        for at in range(0, lengths[row], LANES):
+            own += load(terms, (start + at,), lengths[row] - at)
+        sums[row], start = total(own), start + lengths[row]
+
+
+@kernel()
+def _take_out(
+    lengths: Ints, columns: Ints, values: Floats, totals: Floats, weights: Floats, added: Floats, out: Floats
+) -> None:
+    start = 0
+    for row in range(len(lengths)):
+        for entry in range(np.uint64(start), np.uint64(start + lengths[row])):
+            column = np.uint64(columns[entry])
+            left = totals[column] - weights[row] * values[entry]
+            out[entry] = (left if left > ROUNDING * totals[column] else 0.0) + added[column]
+        start += lengths[row]
 
 
 @dataclass(frozen=True)
@@ -49,13 +74,19 @@ class Entries:
         return table.take(self.each(rows.astype(np.int64) * table.shape[1]) + self.columns)
 
     def by_row(self, terms: Floats | Flags) -> Floats:
-        sums, filled = np.zeros(len(self.lengths)), self.lengths > 0
-        sums[filled] = np.add.reduceat(terms, (self.lengths.cumsum() - self.lengths)[filled], dtype=float)
+        sums = np.empty(len(self.lengths))
+        _sum_runs(self.lengths, np.asarray(terms, float), sums)
         return sums
+
+    def left_of(self, totals: Floats, weights: Floats, added: Floats) -> Floats:
+        """For each entry: its column's total, less the entry times its row's weight, and what is added to that."""
+        out = np.empty(len(self.values))
+        _take_out(self.lengths, self.columns, self.values, totals, np.ascontiguousarray(weights), added, out)
+        return out
 
 
 def _alphas(family: Bernoulli | Complement | Multinomial) -> Floats:
-    return np.broadcast_to(np.asarray(family.alpha, float), len(family.columns))
+    return np.broadcast_to(np.asarray(family.alpha, float), len(family.columns)).copy()
 
 
 def rates(family: Poisson, own: Rates, tally: Tally) -> ClosedForm:
@@ -95,12 +126,12 @@ def coins(family: Bernoulli, own: Coins, tally: Tally) -> ClosedForm:
         for some in spans(len(first), BLOCK_CELLS // len(alphas)):
             logs = tables(block.labels[first[some]], block.weights[first[some]])
             places, is_among = (pair - some.start) % logs.shape[1], (some.start <= pair) & (pair < some.stop)
-            for total, (zero, one) in zip(sums, (np.nan_to_num(logs, neginf=0), np.isinf(logs) * 1.0), strict=True):
+            for own_sums, (zero, one) in zip(sums, (np.nan_to_num(logs, neginf=0), np.isinf(logs) * 1.0), strict=True):
                 # As if every cell were 0, and then put right where it is not.
-                total += is_among * zero.sum(axis=1)[places]
+                own_sums += is_among * zero.sum(axis=1)[places]
                 for entries, change in (flags, one - zero), (gaps, -zero):
                     if entries is not None and change.any():
-                        total += is_among * entries.by_row(entries.look_up(change, places))
+                        own_sums += is_among * entries.by_row(entries.look_up(change, places))
         return with_own(as_fitted(own, block), block, np.where(sums[1] > 0, -np.inf, sums[0])), False
 
     return form
@@ -126,19 +157,20 @@ def dice(family: Multinomial, own: Dice, tally: Tally) -> ClosedForm:
 
 def complements(family: Complement, own: ComplementWeights, tally: Tally) -> ClosedForm:
     others, alphas = np.maximum(own.totals.sums.sum(axis=0) - own.totals.sums, 0), _alphas(family)
-    totals, log_sums = others.sum(axis=1), log(others + alphas).sum(axis=1)
+    totals, logs = others.sum(axis=1), log(others + alphas)
+    log_sums = logs.sum(axis=1)
 
     def form(block: LabelledBlock) -> tuple[Floats, Flags]:
         entries, removed = Entries.of(family.read(block)[0]), block.weights[:, None] - by_class(block)
         lengths, scores = entries.by_row(entries.values), np.empty((block.size, block.n_classes))
-        added = alphas.take(entries.columns)
         for k in range(block.n_classes):
-            before = others[k].take(entries.columns)
-            alike = log(less(before, entries.each(removed[:, k]) * entries.values) + added)
+            alike = log(entries.left_of(others[k], removed[:, k], alphas))
             among = log(less(totals[k], removed[:, k] * lengths) + alphas.sum())
             scores[:, k] = lengths * among - entries.by_row(entries.values * alike)
             if family.norm:
-                scores[:, k] /= len(alphas) * among - log_sums[k] - entries.by_row(alike - log(before + added))
+                scores[:, k] /= (
+                    len(alphas) * among - log_sums[k] - entries.by_row(alike - logs[k].take(entries.columns))
+                )
         is_unsure = (~np.isfinite(scores)).sum(axis=1) > 0
         return scores, is_unsure | (family.norm and (len(alphas) == 1 or not np.isfinite(log_sums).all()))
 

@@ -16,7 +16,7 @@ def have_leading_zeros(text: bytes, separator: str, width: int) -> Flags:
     return flags
 
 
-@kernel(lambda data, *_: len(data) / 2)
+@kernel()
 def _may_have(data: Array, separator: np.uint8) -> bool:
     """A quick test that most files pass: no zero and digit follow a separator, a line feed, a space or a quote."""
     befores, digits, afters = data[:-2], data[1:-1], data[2:]
@@ -27,7 +27,7 @@ def _may_have(data: Array, separator: np.uint8) -> bool:
     return found
 
 
-@kernel(lambda data, *_: len(data) / 2)
+@kernel()
 def _mark(data: Array, separator: int, flags: Flags) -> None:
     """With few branches, since cells are short and of any length."""
     column, is_outside, is_start = 0, 1, 1
