@@ -44,7 +44,7 @@ class Importance(Result):
     def grid(self) -> Grid:
         rows = [[own.name, percent(own.share), _fixed(own.rise), _fixed(own.error)] for own in self.columns]
         note = (
-            f"How much the Brier score of {counted(self.rows, 'held-out row' if self.is_held_out else 'row')} rises "
+            f"How much the Brier score of {counted(self.rows, 'held-out row')} rises "
             "when one column is shuffled. Columns that repeat one another share their importance."
         )
         if not any(own.rise > 2 * own.error for own in self.columns):
@@ -57,7 +57,7 @@ def _fixed(value: float) -> Shown:
     return Shown(value, f"{round(value, 5) + 0.0:.5f}")
 
 
-def ranked(title: str, names: Sequence[Name], rises: Floats, weights: Floats, is_held_out: bool) -> Importance:
+def ranked(title: str, names: Sequence[Name], rises: Floats, weights: Floats) -> Importance:
     """From the rise in each row's Brier score, rows x columns."""
     parts = weights / weights.sum()
     means = parts @ rises
@@ -65,7 +65,7 @@ def ranked(title: str, names: Sequence[Name], rises: Floats, weights: Floats, is
     shares = ratio(gains := np.maximum(means, 0), gains.sum())
     order = np.argsort(-means, kind="stable")
     columns = [ColumnImportance(names[at], float(means[at]), float(errors[at]), float(shares[at])) for at in order]
-    return Importance(title, columns, len(rises), is_held_out)
+    return Importance(title, columns, len(rises), is_held_out=True)
 
 
 def _columns_used(model: Model) -> tuple[list[int], bool]:

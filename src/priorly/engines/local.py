@@ -100,7 +100,7 @@ def summarise(examples: Examples, schema: Schema, blueprint: Blueprint, n_jobs: 
     blocks = _blocks(
         table.n_rows,
         int(cells / row_size(table, layouts)) * (4 if is_uncopied else 1),
-        3 if cells == BLOCK_CELLS else 1,
+        worth_sharing=3 if cells == BLOCK_CELLS else 1,
     )
     if cells > BLOCK_CELLS:
         copies = WORKING_COPIES + (len(blocks) > 1) * (CELLS_PER_SUMMARY_CELL + 2) * thread_count(n_jobs)
@@ -129,10 +129,11 @@ def for_each_block(table: Table, schema: Schema, size: int, task: Callable[[Bloc
     """Run a task on every block of `size` rows of a table that conforms to the schema."""
     table.load(n_jobs)
     index = level_index(table, schema)
-    if table.n_rows * 4 <= size or table.n_rows == 1:
+    blocks = _blocks(table.n_rows, size, worth_sharing=4)
+    if len(blocks) <= 1:
         task(Block(table, schema, index, slice(0, table.n_rows)))
         return
-    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), _blocks(table.n_rows, size, 4), n_jobs):
+    for _ in in_order(lambda rows: task(Block(table, schema, index, rows)), blocks, n_jobs):
         pass
 
 

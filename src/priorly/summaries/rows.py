@@ -29,7 +29,8 @@ class KeptRows(Summary):
         numbers, categories = block.schema.split(columns)
         fields: tuple[Array, ...] = block.numbers(numbers)[0], block.codes(categories), block.labels, block.weights
         has_weight = block.weights > 0
-        return KeptRows(*(own.copy() if has_weight.all() else own.compress(has_weight, axis=0) for own in fields))
+        keeps_all = has_weight.all()
+        return KeptRows(*(own.copy() if keeps_all else own.compress(has_weight, axis=0) for own in fields))
 
     def merge(self, other: Self) -> Self:
         names = "numbers", "codes", "labels", "weights"

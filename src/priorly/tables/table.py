@@ -96,13 +96,6 @@ class Matrix(Table):
     def shared_type(self) -> np.dtype[Any]:
         return self.cells.dtype
 
-    def picked(self, rows: slice, columns: Ints) -> Array:
-        """The cells of these rows, given any number of runs of a column for each."""
-        cells, places = self.cells[rows], np.arange(columns.shape[1])
-        if isinstance(cells, np.ndarray) and cells.flags.c_contiguous:
-            return cells.ravel().take(columns + places * self.n_columns)
-        return np.asarray(cells[np.tile(places, len(columns)), columns.ravel()]).reshape(columns.shape)
-
 
 class Dense(Matrix):
     """A NumPy matrix in any memory order."""

@@ -35,7 +35,7 @@ def held_out_importance(sample: Sample, recipe: Recipe, seed: int, n_jobs: int |
         if (scored := scored + len(rows)) >= 0.8 * enough:
             break
     names = sample.tally.schema.names
-    return ranked(recipe.title, names, np.concatenate(rises), np.concatenate(weights), is_held_out=True)
+    return ranked(recipe.title, names, np.concatenate(rises), np.concatenate(weights))
 
 
 def _fit(sample: Sample, recipe: Recipe, rows: Ints, n_jobs: int | None) -> Model:

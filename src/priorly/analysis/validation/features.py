@@ -46,9 +46,10 @@ class Features:
         weights = np.ones(len(train)) if weights is None else weights
         dense = [self.numbers.take(rows, axis=0) for rows in (train, test)]
         moments = Moments.of(dense[0], np.zeros(len(train), np.int32), weights, 1)
+        scales = ratio(1, np.sqrt(ratio(moments.squares, moments.count)))[0]
         for own in dense:
             each_row(isub, own, moments.mean[0])
-            each_row(imul, own, ratio(1, np.sqrt(ratio(moments.squares, moments.count)))[0])
+            each_row(imul, own, scales)
             own[np.isnan(own)] = 0.0
         others = []
         for matrices, scaler in (self.indicators, None), (self.counts, MaxAbsScaler), (self.texts, TfidfTransformer):
